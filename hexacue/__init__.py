@@ -1,0 +1,1 @@
+"""Motion cueing for hexapod driving simulators."""

@@ -1,0 +1,16 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+PlatformOption = Annotated[str, typer.Option("--platform", help="hexapod-640, hexapod-340 or a TOML file.")]
+ProfileOption = Annotated[str, typer.Option("--profile", help="road, track or a TOML file.")]
+AlgorithmOption = Annotated[
+    str, typer.Option("--algorithm", help="neural, imitation, washout, mpc or, offline only, optimal.")
+]
+ModelOption = Annotated[Path | None, typer.Option("--model", help="A model file, in place of the shipped one.")]
+PreviewOption = Annotated[float, typer.Option("--preview", min=0, help="Seconds of look-ahead; up to 3 are used.")]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
+JsonOption = Annotated[Path | None, typer.Option("--json", help="Also write the figures to this JSON file.")]

@@ -1,0 +1,1 @@
+"""The machine: geometry, kinematics, the guard and the emulator."""

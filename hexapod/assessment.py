@@ -1,0 +1,70 @@
+"""Judging a finished motion from its rows alone: what it felt like, and how near it came to each limit."""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from hexacue.hexapod.equations import advance
+from hexacue.hexapod.geometry import Platform
+from hexacue.hexapod.kinematics import felt, leg_lengths
+from hexacue.signals.conventions import TICK, Array
+from hexacue.signals.drive import Drive
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.motion import Motion
+from hexacue.signals.profile import Profile
+from hexacue.signals.scoring import Score, score_felt
+
+_ROUNDING = 1e-3  # share of a limit forgiven for the digits that a text file loses
+_CONSISTENCY = 1e-7  # how far a row may lie from the one before it, integrated over a tick
+
+
+@dataclass(frozen=True)
+class LimitUse:
+    """The largest share of each limit that a motion uses. Above 1 is a violation."""
+
+    leg_travel: float
+    leg_speed: float
+    leg_acceleration: float
+    leg_jerk: float
+    pose: float
+    consistency: float
+
+    @property
+    def within_limits(self) -> bool:
+        return all(share <= 1 + _ROUNDING for share in astuple(self))
+
+
+def limit_use(platform: Platform, motion: Motion) -> LimitUse:
+    """Measured by differencing leg lengths at the start, middle and end of every tick."""
+    leg, half = platform.leg, TICK / 2
+    poses, velocities = advance(
+        motion.pose, motion.velocity, motion.acceleration, np.array([0, half, TICK])[:, None, None]
+    )
+    travel = leg_lengths(platform, poses) - leg.mid_length
+    acceleration = np.diff(travel, 2, axis=0)[0] / half**2
+    gaps = np.hstack([poses[2, :-1] - motion.pose[1:], velocities[2, :-1] - motion.velocity[1:]])
+    return LimitUse(
+        leg_travel=_peak(travel) / leg.travel,
+        leg_speed=_peak(np.diff(travel, axis=0)) / half / leg.speed,
+        leg_acceleration=_peak(acceleration) / leg.acceleration,
+        leg_jerk=_peak(np.diff(acceleration, axis=0)) / TICK / leg.jerk,
+        pose=_peak(poses / platform.pose_limit),
+        consistency=_peak(gaps) / _CONSISTENCY,
+    )
+
+
+def felt_from_poses(platform: Platform, poses: Array) -> Array:
+    """Felt motion, less rest, at rows 1 to n-2. Needs only poses, so it serves measured motion too."""
+    return felt(platform, poses[1:-1], (poses[2:] - poses[:-2]) / (2 * TICK), np.diff(poses, 2, axis=0) / TICK**2)
+
+
+def score_motion(platform: Platform, profile: Profile, drive: Drive, motion: Motion) -> Score:
+    rows = min(len(drive), len(motion))
+    if rows < 3:
+        raise InputError(f"{drive.name} is too short to score: it needs three ticks or more.")
+    target = profile.target(drive.samples[1 : rows - 1])
+    return score_felt(felt_from_poses(platform, motion.pose[:rows]), target, profile.thresholds)
+
+
+def _peak(values: Array) -> float:
+    return float(abs(values).max(initial=0))

@@ -1,0 +1,30 @@
+"""Where the platform is, and one tick of what it does."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hexacue.signals.conventions import Array
+
+
+class State(NamedTuple):
+    """The platform at the start of a tick."""
+
+    pose: Array
+    velocity: Array
+    acceleration: Array  # held over the tick that has just ended
+
+    @classmethod
+    def at_rest(cls, pose: Array | None = None) -> "State":
+        return cls(np.zeros(6) if pose is None else np.array(pose, dtype=float), np.zeros(6), np.zeros(6))
+
+
+class Step(NamedTuple):
+    """One row of a motion, as the guard let it pass."""
+
+    pose: Array
+    velocity: Array
+    acceleration: Array  # holds over the tick that starts at this pose
+    legs: Array  # joint to joint, m
+    felt: Array  # at the head, less rest
+    guard_active: bool  # the acceleration is not the one proposed

@@ -1,0 +1,54 @@
+"""What every cueing algorithm is given, and what it must do."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hexacue.hexapod.geometry import Platform
+from hexacue.hexapod.state import State
+from hexacue.signals.conventions import Array
+from hexacue.signals.profile import Profile
+
+NO_PREVIEW: Array = np.zeros((0, 6))
+
+
+class Demand(NamedTuple):
+    """What the occupant should feel on this tick. Gains, fades and intensity are already applied."""
+
+    target: Array  # (6,), less rest
+    preview: Array = NO_PREVIEW  # (k, 6): the targets expected 1 to k ticks from now
+    speed: float | None = None  # the vehicle's, m/s
+    attitude: Array | None = None  # the vehicle's roll, pitch and yaw, rad
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What an algorithm is built from."""
+
+    platform: Platform
+    profile: Profile
+    model: Path | None = None  # None picks the shipped model for the platform
+    live: bool = False  # `propose` must not wait for a worker
+
+
+class Algorithm(ABC):
+    """Proposes an acceleration each tick. The guard decides, and the next `state` shows what it allowed.
+
+    A subclass is built from a `Setup`, and raises InputError if its model does not suit it.
+    """
+
+    model_path: Path | None = None  # the file in use, shipped or not
+
+    @abstractmethod
+    def reset(self, state: State) -> None:
+        """Forget the past and take over from `state`, which may be moving, without a jolt."""
+
+    @abstractmethod
+    def propose(self, demand: Demand, state: State) -> Array:
+        """The pose's acceleration over the coming tick."""
+
+    def close(self) -> None:  # noqa: B027 (most algorithms hold nothing)
+        """Stop any worker."""

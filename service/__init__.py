@@ -1,0 +1,1 @@
+"""The daemon: its loop, states, inputs, outputs and metrics."""

@@ -1,0 +1,1 @@
+"""What flows between the layers: samples, messages, profiles, drives, motions and scores."""
