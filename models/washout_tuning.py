@@ -1,0 +1,143 @@
+"""A washout's parameters in physical terms, and the TOML file that holds them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import tomli_w
+from pydantic import Field
+
+from hexacue.hexapod.geometry import Platform
+from hexacue.hexapod.platform import reach
+from hexacue.models.algorithm import Setup
+from hexacue.models.card import SHIPPED, ModelCard, check_card, preset_name
+from hexacue.signals.files import write_text
+from hexacue.signals.profile import PROFILES
+from hexacue.signals.settings import Settings, check_settings, read_toml
+
+# The ranges keep the filter stable at the tick, whatever the combination.
+Gain = Annotated[float, Field(strict=True, ge=0, le=3)]
+Share = Annotated[float, Field(strict=True, ge=0, le=1.5)]
+Frequency = Annotated[float, Field(strict=True, ge=0.01, le=15)]
+Seconds = Annotated[float, Field(strict=True, ge=0.001, le=5)]
+Limit = Annotated[float, Field(strict=True, ge=0.001, le=100)]
+
+
+class Translation(Settings):
+    """A third-order high-pass filter from force to acceleration along one axis."""
+
+    gain: Gain
+    """The share of a force's onset to render."""
+    limit: Limit
+    """The largest onset, m/s2."""
+    smoothing: Seconds
+    """The time constant that takes vibration out of the input, s."""
+    high_pass: Frequency
+    """The first-order corner, which takes out sustained force, rad/s."""
+    frequency: Frequency
+    """The natural frequency of the return to neutral, rad/s."""
+    damping: Annotated[float, Field(strict=True, ge=0.1, le=3)]
+    """The damping ratio of that return."""
+
+
+class Rotation(Settings):
+    """A second-order high-pass filter from the vehicle's angular rate to the platform's about one axis."""
+
+    gain: Gain
+    """The share of a rate's onset to render."""
+    limit: Limit
+    """The largest onset, rad/s."""
+    smoothing: Seconds
+    """The time constant with which the platform's rate follows, s."""
+    high_pass: Frequency
+    """The corner that takes out sustained rate, rad/s."""
+    frequency: Frequency
+    """The corner of the return to neutral or, in roll and pitch, to the coordinated tilt, rad/s."""
+
+
+class Tilt(Settings):
+    """Tilt coordination: gravity stands in for a sustained force along one axis."""
+
+    gain: Gain
+    """The share of the force to render."""
+    angle_limit: Limit
+    """rad."""
+    rate_limit: Limit
+    """rad/s."""
+    smoothing: Seconds
+    """The time constant of the force's low-pass filter, s."""
+    credit: Share
+    """How much of the force that tilt already gives is left out of the translation."""
+    pivot: Share
+    """Where quick rotations are centred: 0 at the top joint plane, and 1 at the head."""
+
+
+class WashoutTuning(Settings):
+    x: Translation
+    y: Translation
+    z: Translation
+    roll: Rotation
+    pitch: Rotation
+    yaw: Rotation
+    tilt_x: Tilt
+    tilt_y: Tilt
+
+
+def read_tuning(path: Path, setup: Setup) -> WashoutTuning:
+    """The tuning in a model file, if it was made for this platform."""
+    values = read_toml(path)
+    check_card({key: value for key, value in values.items() if key in ModelCard.model_fields}, path, "washout", setup)
+    tables = {key: value for key, value in values.items() if key not in ModelCard.model_fields}
+    return check_settings(tables, WashoutTuning, str(path))
+
+
+def write_tuning(path: Path, tuning: WashoutTuning, card: ModelCard) -> None:
+    header = "# A washout filter for Hexacue. Units are m, s and rad. docs/washout.md explains each key.\n\n"
+    write_text(path, header + tomli_w.dumps(tuning.model_dump() | card.model_dump(mode="json", exclude_none=True)))
+
+
+def tuning_path(setup: Setup) -> Path | None:
+    """The user's model, or else the one shipped for this platform and the profile with the nearest gains."""
+    if setup.model is not None:
+        return setup.model
+    nearest = min(PROFILES, key=lambda name: np.linalg.norm(np.subtract(PROFILES[name].gains, setup.profile.gains)))
+    path = SHIPPED / f"washout-{preset_name(setup.platform)}-{nearest}.toml"
+    return path if path.exists() else None
+
+
+def scaled_tuning(platform: Platform) -> WashoutTuning:
+    """A cautious tuning for any platform, with limits in proportion to its reach and its legs' speed."""
+    room = np.minimum(*(abs(reach(platform, side * np.eye(6))).max(axis=1) for side in (1, -1))).tolist()
+    turning = platform.leg.speed / platform.radius  # rad/s
+
+    def translation(axis: int, frequency: float) -> Translation:
+        limit = min(room[axis] * frequency**2, 2 * platform.leg.speed * frequency, platform.leg.acceleration / 2)
+        return Translation(
+            gain=0.7, limit=_limit(limit / 2), smoothing=0.03, high_pass=1.0, frequency=frequency, damping=0.7
+        )
+
+    def rotation(axis: int, frequency: float) -> Rotation:
+        limit = _limit(min(room[axis] * frequency, turning) / 2)
+        return Rotation(gain=0.8, limit=limit, smoothing=0.05, high_pass=1.0, frequency=frequency)
+
+    def tilt(axis: int) -> Tilt:
+        rate_limit = _limit(min(0.15, turning / 3))
+        return Tilt(
+            gain=0.9, angle_limit=_limit(0.6 * room[axis]), rate_limit=rate_limit, smoothing=0.05, credit=1.0, pivot=1.0
+        )
+
+    return WashoutTuning(
+        x=translation(0, 1.8),
+        y=translation(1, 1.8),
+        z=translation(2, 2.5),
+        roll=rotation(3, 1.6),
+        pitch=rotation(4, 1.6),
+        yaw=rotation(5, 1.0),
+        tilt_x=tilt(4),
+        tilt_y=tilt(3),
+    )
+
+
+def _limit(value: float) -> float:
+    """Within the range of `Limit`, even for an axis that the platform's file all but locks."""
+    return min(max(value, 0.001), 100.0)
