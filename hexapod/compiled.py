@@ -29,10 +29,13 @@ class Compiled:
             self._buffer.set_res(function.index_out(name), values.data)
 
 
+def function_of(name: str, inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> Any:
+    """Named SX symbols in, named dense expressions out, with common subexpressions evaluated once."""
+    dense = [casadi.densify(expression) for expression in outputs.values()]
+    return casadi.Function(name, list(inputs.values()), dense, list(inputs), list(outputs), {"cse": True})
+
+
 def compile_expressions(
     name: str, inputs: Mapping[str, Any], outputs: Mapping[str, Any], shared: Mapping[str, Array] | None = None
 ) -> Compiled:
-    """Named SX symbols in, named SX expressions out, with common subexpressions evaluated once."""
-    dense = [casadi.densify(expression) for expression in outputs.values()]
-    function = casadi.Function(name, list(inputs.values()), dense, list(inputs), list(outputs), {"cse": True})
-    return Compiled(function, shared)
+    return Compiled(function_of(name, inputs, outputs), shared)

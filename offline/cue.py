@@ -1,0 +1,40 @@
+"""Any algorithm on a drive, by name."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+
+from hexacue.models.algorithm import Setup
+from hexacue.models.cueing import Cued, cue_drive, guard_motion
+from hexacue.models.perturb import PerturbSettings, perturb_drive
+from hexacue.models.registry import load_algorithm
+from hexacue.signals.drive import Drive
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.progress import Progress, silent
+
+
+def cue(
+    name: str,
+    drive: Drive,
+    setup: Setup,
+    preview: float = 0.0,
+    progress: Progress = silent,
+    perturb: PerturbSettings | None = None,
+) -> Cued:
+    if perturb is not None:
+        drive = perturb_drive(drive, perturb)
+    if name == "optimal":
+        return _cue_optimally(drive, setup, progress)
+    with closing(load_algorithm(name, setup)) as algorithm:
+        return cue_drive(algorithm, drive, setup, preview, progress=progress)
+
+
+def _cue_optimally(drive: Drive, setup: Setup, progress: Progress) -> Cued:
+    from hexacue.offline.optimal import solve_optimal
+
+    if setup.model is not None:
+        raise InputError("'optimal' takes no model. Leave out --model; its weights come from --profile.")
+    start = time.process_time()
+    motion = solve_optimal(setup.platform, setup.profile, drive, progress)
+    step_seconds = (time.process_time() - start) / len(drive)
+    return replace(guard_motion(setup.platform, motion), step_seconds=step_seconds)

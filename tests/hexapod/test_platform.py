@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import tomli_w
+
+from hexacue.hexapod.kinematics import leg_lengths
+from hexacue.hexapod.platform import load_platform, reach
+from hexacue.signals.exceptions import InputError
+
+
+def saved(platform, tmp_path, **changes):
+    values = platform.model_dump(exclude={"name"})
+    values["leg"] |= changes.pop("leg", {})
+    path = tmp_path / "rig.toml"
+    path.write_text(tomli_w.dumps(values | changes))
+    return path
+
+
+def test_a_copy_of_a_preset_is_the_same_platform_under_its_own_name(each_platform, tmp_path):
+    copy = load_platform(saved(each_platform, tmp_path))
+    assert copy.name == "rig"
+    assert copy.differences(each_platform) == []
+
+
+def test_differences_name_the_keys(platform, tmp_path):
+    other = load_platform(saved(platform, tmp_path, head=[0, 0, 1], leg={"speed": 0.5}))
+    assert other.differences(platform) == ["head", "leg.speed"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"neutral_height": 1.7}, "at neutral, leg"),
+        ({"leg": {"travel": 290}}, "in metres"),
+        ({"head": [0, 0, 1100]}, "in metres"),
+        ({"pose_limit": [0.5, 0.5, 0.4, 25, 25, 25]}, "in radians"),
+        ({"pose_limit": [0.5, 0.5, 2, 0.4, 0.4, 0.4]}, "through the base"),
+        ({"park_pose": [0, 0, -0.5, 0, 0, 0]}, "outside pose_limit"),
+        ({"park_pose": [0.3, 0, -0.35, 0, 0, 0]}, "beyond leg.travel"),
+        ({"leg": {"travel": 1.2}, "pose_limit": [1, 1, 1.1, 1.5, 1.5, 1.5]}, "singular within its travel"),
+        ({"leg": {"speed": -1}}, "leg.speed"),
+    ],
+)
+def test_an_unsound_platform_is_refused_with_the_reason(platform, tmp_path, changes, reason):
+    with pytest.raises(InputError, match=rf"rig\.toml.*{reason}"):
+        load_platform(saved(platform, tmp_path, **changes))
+
+
+def test_upright_parallel_legs_are_singular(platform, tmp_path):
+    path = saved(platform, tmp_path, top_joints=platform.base_joints, leg={"mid_length": 1.22}, park_pose=[0] * 6)
+    with pytest.raises(InputError, match="singular at neutral"):
+        load_platform(path)
+
+
+def test_an_unknown_name_lists_the_presets():
+    with pytest.raises(InputError, match="hexapod-640, hexapod-340"):
+        load_platform("hexapod-9")
+
+
+def test_reach_ends_on_a_limit(each_platform):
+    poses = reach(each_platform, np.random.default_rng(0).normal(size=(100, 6)))
+    legs = abs(leg_lengths(each_platform, poses) - each_platform.leg.mid_length) / each_platform.leg.travel
+    assert np.hstack([legs, abs(poses) / each_platform.pose_limit]).max(axis=1) == pytest.approx(1, abs=1e-3)
