@@ -57,7 +57,7 @@ class ErrorModel:
         self.path = SHIPPED.get(str(model), Path(model))
         if not self.path.exists():
             raise InputError(
-                f"there is no sensor-error model {model}. Give {', '.join(SHIPPED)} or a file from `hexacue errors fit`."
+                f"there is no sensor-error model {model}. Give {', '.join(SHIPPED)} or a file from `errors fit`."
             )
         self._network = Network(self.path)
         self.card = _check_card(self._network, self.path)
