@@ -10,6 +10,13 @@ from typing import BinaryIO
 
 from hexacue.signals.exceptions import InputError
 
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook or a zip archive, not text. Save it as CSV, or unpack it",
+    b"\xd0\xcf\x11\xe0": "a workbook, not text. Save it as CSV",
+    b"\x1f\x8b": "compressed. Unpack it with gunzip",
+    b"{\\rtf": "rich text. Save it as plain text",
+}
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -19,16 +26,15 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The file's text with Unix line ends, from UTF-8, UTF-16 or the Windows code page."""
-    raw = read_bytes(path)
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = raw.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = raw.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """The file's text with Unix line ends, from UTF-8, UTF-16, UTF-32 or the Windows code page."""
+    # A power cut leaves zeros at the end of a file, and old Windows programs a Ctrl-Z.
+    text = _decode(path, read_bytes(path)).rstrip("\0\x1a")
+    if "\0" in text[:4096]:
+        raise InputError(f"{path} is not a text file. Export or save it as text, such as CSV for a table.")
+    if "\r" in text:
+        for line_end in ("\r\r\n", "\r\n", "\r"):
+            text = text.replace(line_end, "\n")
+    return text.lstrip("\ufeff")
 
 
 def check_writable(path: Path) -> None:
@@ -70,3 +76,20 @@ def write_text(path: Path, text: str) -> None:
 
 def _is_device(path: Path) -> bool:
     return path.exists() and not path.is_file()
+
+
+def _decode(path: Path, raw: bytes) -> str:
+    for signature, kind in _NOT_TEXT.items():
+        if raw.startswith(signature):
+            raise InputError(f"{path} is {kind}.")
+    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return raw.decode("utf-32", errors="replace")
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    for encoding, high, low in (("utf-16-le", raw[1:16:2], raw[:16:2]), ("utf-16-be", raw[:16:2], raw[1:16:2])):
+        if high == bytes(8) and all(low):
+            return raw.decode(encoding, errors="replace")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")

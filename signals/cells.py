@@ -1,0 +1,45 @@
+"""Numbers as people and spreadsheets spell them."""
+
+import math
+import re
+
+_MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none"}
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'", "\u200b": None})
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(_plain(cell)) is not None
+
+
+def is_missing(cell: str) -> bool:
+    return _plain(cell).lower() in _MISSING
+
+
+def parse_number(cell: str, decimal_mark: str) -> float:
+    """NaN for a missing value. The ValueError for an unusable one completes the sentence "x is '...', which"."""
+    text = _plain(cell)
+    if text.lower() in _MISSING:
+        return math.nan
+    if _AMBIGUOUS.fullmatch(text):
+        if decimal_mark not in text:
+            raise ValueError(
+                f"could hold thousands or decimals, as the file's decimal mark is '{decimal_mark}'. "
+                "Save it with one decimal mark and no thousands separators"
+            )
+    elif grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    try:
+        value = float(text.replace(",", ".").replace("_", "?"))
+    except ValueError:
+        raise ValueError("is not a number. Mend or remove that row") from None
+    if math.isinf(value):
+        raise ValueError("is not finite. Mend or remove that row")
+    return value
+
+
+def _plain(cell: str) -> str:
+    # Spreadsheets keep a number as text with a leading apostrophe, or as ="12".
+    return cell.translate(_PLAIN).strip().lstrip("'=").strip('"')
