@@ -1,0 +1,1 @@
+"""Where vehicle samples come from."""

@@ -1,0 +1,28 @@
+"""Vehicle samples as msgpack maps over ZeroMQ."""
+
+import zmq
+
+from hexacue.service.inputs.source import Input, InputSettings
+from hexacue.service.ports import Ports
+from hexacue.signals.messages import Sample, decode_sample
+from hexacue.signals.ports import Port
+
+_NO_WAIT, _CONNECTION = int(zmq.NOBLOCK), int(zmq.SRCFD)
+
+
+class ZeroMqInput(Input):
+    def __init__(self, settings: InputSettings, ports: Ports) -> None:
+        self.description = ports.endpoint(Port.SAMPLES)
+        self._socket = ports.bind(zmq.SUB, Port.SAMPLES)
+        self._socket.subscribe(b"")
+
+    def read(self) -> Sample | None:
+        try:
+            frame = self._socket.recv(_NO_WAIT, copy=False)  # no copy, so an oversized frame costs no time
+        except zmq.Again:
+            return None
+        # Senders that give no name are told apart by their connection.
+        return decode_sample(frame.buffer, f"connection {frame.get(_CONNECTION)!r}")
+
+    def close(self) -> None:
+        self._socket.close()

@@ -1,0 +1,1 @@
+"""Where setpoints go: the platform drivers."""
