@@ -7,6 +7,7 @@ from numpy.random import Generator
 from scipy import signal
 from scipy.spatial.transform import Rotation
 
+from hexacue.offline.generate.chance import lag
 from hexacue.offline.generate.road import Road
 from hexacue.offline.generate.surface import wheel_heights
 from hexacue.offline.generate.vehicle import Mode, Vehicle
@@ -14,6 +15,7 @@ from hexacue.signals.conventions import GRAVITY, TICK, Array
 from hexacue.signals.drive import Drive
 
 _WHEEL_MASS = 0.13  # unsprung over sprung
+_ISOLATION = 0.04  # s
 
 
 def ride(random: Generator, road: Road, vehicle: Vehicle, speed: Array, curvature: Array) -> Drive:
@@ -28,6 +30,8 @@ def ride(random: Generator, road: Road, vehicle: Vehicle, speed: Array, curvatur
     heave = _suspend((front_left + front_right + rear_left + rear_right) / 4, vehicle.heave, vehicle.wheel_hop)
     across = (front_left - front_right + rear_left - rear_right) / (2 * vehicle.width)
     along = (rear_left + rear_right - front_left - front_right) / (2 * vehicle.wheelbase)
+    # Seats and mounts keep the fastest rocking from the head.
+    across, along = lag(across, _ISOLATION / TICK), lag(along, _ISOLATION / TICK)
     roll = road.at(road.bank, distance) + _suspend(across, vehicle.roll, vehicle.wheel_hop)
     roll += vehicle.roll_gradient * _resonate(cornering, vehicle.roll)
     pitch = -grade + _suspend(along, vehicle.pitch, vehicle.wheel_hop)

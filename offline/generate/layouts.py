@@ -21,7 +21,7 @@ def town(random: Generator, length: float) -> Road:
             district(road)
             if district is not _car_park:
                 _roundabout(road, side) if random.random() < roundabouts else _junction(road)
-    grade, roughness = log_uniform(random, 0.005, 0.07), log_uniform(random, 8e-6, 150e-6)
+    grade, roughness = log_uniform(random, 0.005, 0.07), log_uniform(random, 8e-6, 110e-6)
     return road.build(Terrain(grade, random.uniform(50, 160), random.uniform(-0.015, 0.015), roughness))
 
 
@@ -44,7 +44,7 @@ def country(random: Generator, length: float) -> Road:
         elif event < 0.8:
             road.limit = limit * random.uniform(0.5, 0.8)
             _winding(road, random.uniform(50, 250), radius, 0.6)
-    grade, roughness = log_uniform(random, 0.01, 0.06), log_uniform(random, 4e-6, 70e-6)
+    grade, roughness = log_uniform(random, 0.01, 0.06), log_uniform(random, 4e-6, 55e-6)
     return road.build(Terrain(grade, limit * random.uniform(6, 14), random.uniform(0.01, 0.06), roughness))
 
 
@@ -88,7 +88,7 @@ def track(random: Generator, length: float) -> Road:
                 angle = min(3.4, random.uniform(0.5, 1.6) * 13 / math.sqrt(radius))
                 overlap = _racing_corner(road, way * angle, radius, overlap)
             way = way if random.random() < 0.4 else -way
-        road.straight(scale * log_uniform(random, 30, 600))
+        road.straight(scale * log_uniform(random, 50, 800))
     grade, roughness = log_uniform(random, 0.005, 0.04), log_uniform(random, 0.7e-6, 8e-6)
     return road.build(Terrain(grade, random.uniform(250, 500), random.uniform(0.0, 0.06), roughness))
 
@@ -186,7 +186,7 @@ def _give_way(road: RoadBuilder, chance: float) -> None:
 
 def _junction(road: RoadBuilder) -> None:
     random = road.random
-    _give_way(road, 0.5)
+    _give_way(road, 0.6)
     if random.random() < 0.65:
         radius = log_uniform(random, 6.5, 22)
         angle = either_way(random) * min(3.1, max(0.5, random.normal(math.pi / 2, 0.3)))

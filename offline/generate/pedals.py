@@ -24,12 +24,12 @@ class RoadDriver:
 
     def __init__(self, random: Generator, road: Road, vehicle: Vehicle, aggression: float, seconds: float) -> None:
         self._random, self._road, self._vehicle = random, road, vehicle
-        self._launch = (1.3 + 2.2 * aggression) * random.uniform(0.85, 1.15)
-        self._braking = (1.0 + 2.0 * aggression) * random.uniform(0.85, 1.15)
-        self._foot = (0.3 - 0.15 * aggression) * random.uniform(0.75, 1.3)
+        self._launch = (1.25 + 2.0 * aggression) * random.uniform(0.85, 1.15)
+        self._braking = (1.2 + 1.5 * aggression) * random.uniform(0.85, 1.15)
+        self._foot = (0.24 - 0.1 * aggression) * random.uniform(0.75, 1.3)
         self._patience = log_uniform(random, 0.04, 0.25)  # m/s of speed error that builds up before the foot moves
 
-        cornering = (2.0 + 3.8 * aggression) * np.exp(0.13 * wander(random, len(road.limit), 100 / SPACING))
+        cornering = (1.8 + 3.6 * aggression) * np.exp(0.13 * wander(random, len(road.limit), 100 / SPACING))
         bend = np.abs(road.curvature) + 1e-6
         # People accept less sideways force the faster they go.
         cornering /= 1 + cornering / bend / 35**2
@@ -39,13 +39,15 @@ class RoadDriver:
         count = int(seconds / DECISION) + 2
         traffic = log_uniform(random, 0.2, 1.6) * wander(random, count, random.uniform(4, 12) / DECISION)
         self._traffic = traffic.tolist()
-        self._misjudgement = (random.uniform(0.08, 0.2) * wander(random, count, 1.2 / DECISION)).tolist()
-        self._emergencies = deque(moments(random, seconds, 900 - 500 * aggression).tolist())
+        self._misjudgement = (random.uniform(0.1, 0.25) * wander(random, count, 1.0 / DECISION)).tolist()
+        fidget = wander(random, count, 2.5 / DECISION) + random.uniform(0.3, 1) * wander(random, count, 0.6 / DECISION)
+        self._fidget = (log_uniform(random, 0.08, 0.35) * fidget).tolist()
+        self._emergencies = deque(moments(random, seconds, 1600 - 1000 * aggression).tolist())
         self._stops = deque(road.stops)
         self._leave_at: float | None = None
         self._emergency_until = 0.0
-        self._slowing = False
-        self._evidence = self._force = 0.0
+        self._slowing = self._stopping = False
+        self._evidence = self._aim = self._force = 0.0
         self.lag = self._foot
         self._new_manoeuvre()
 
@@ -54,52 +56,66 @@ class RoadDriver:
         step, point = round(time / DECISION), int(distance / SPACING)
         slope = GRAVITY * float(self._road.grade[point])
         if self._waiting(time, distance, speed):
-            self._force = min(self._force, slope - 0.3) if speed > 0 else slope - 0.2
+            self._force = self._aim = slope - 0.1
             return self._force
         if self._emergency(time, speed):
             return self._force
 
-        coasting = -self._vehicle.engine_braking * min(1.0, speed / 6) - self._vehicle.drag * speed**2
-        needed = self._needed_deceleration(distance, speed)
-        if self._slowing and needed < 0.25 * self._threshold:
+        wanted = slope + self._wanted_acceleration(step, distance, speed, slope)
+        self._evidence = 0.93 * self._evidence + (wanted - self._aim) * DECISION
+        if abs(self._evidence) > self._patience * (0.4 if self._slowing else 1.0) or speed < 1:
+            self._aim, self._evidence = wanted, 0.0
+        # A pedal is pressed gradually, and let go twice as quickly.
+        change = self._aim - self._force
+        most = self._jerk * DECISION * (2 if change * (self._force - slope) < 0 else 1) * max(1.0, abs(change) / 2)
+        self._force += min(most, max(-most, change))
+        return self._force
+
+    def _wanted_acceleration(self, step: int, distance: float, speed: float, slope: float) -> float:
+        for_limits, for_stop = self._needed_decelerations(distance, speed)
+        needed, threshold = max(for_limits, for_stop), self._threshold * min(1.0, 0.5 + speed / 14)
+        self._stopping |= for_stop > (0.7 if self._slowing else 1.0) * threshold
+        if self._slowing and needed < 0.3 * threshold and not self._stopping:
             self._slowing = False
             self._new_manoeuvre()
-        self._slowing |= needed > self._threshold * min(1.0, 0.45 + speed / 14)
+        self._slowing |= needed > threshold
         error = self._misjudgement[step]
         if self._slowing:
             # The brake eases off towards a standstill, though seldom enough to hide the stop.
-            wanted = slope - min(needed * (self._firmness + error), self._last_bite + 1.2 * speed, self._vehicle.grip)
-        else:
-            wanted = slope + self._cruise(point, speed, self._traffic[step]) * (1 + error) + 0.5 * error
-            if speed > 3 and needed > self._lift * self._threshold:
-                wanted = min(wanted, max(coasting, slope - needed))
-            elif coasting - 0.3 < wanted < coasting and speed > 3:
-                wanted = coasting  # not worth moving the foot to the brake
+            most = min(self._last_bite + 0.9 * speed, 1.2 + 1.2 * self._threshold)
+            return -min(max(needed * (self._firmness + error), self._last_bite * self._stopping), most)
 
-        self._evidence = 0.93 * self._evidence + (wanted - self._force) * DECISION
-        if abs(self._evidence) > self._patience * (0.5 if self._slowing else 1.0) or speed < 1:
-            self._force, self._evidence = wanted, 0.0
-        return self._force
+        coasting = -self._vehicle.engine_braking * min(1.0, speed / 6) - self._vehicle.drag * speed**2 - slope
+        wanted = self._cruise(int(distance / SPACING), speed, self._traffic[step]) * (1 + error)
+        wanted += self._fidget[step] * min(1.0, speed / 6)
+        urgency = max(0.0, needed) / (self._lift * threshold)
+        if urgency > 1 and speed > 3:
+            return min(wanted, max(coasting, -0.6 * needed))
+        if coasting - 0.3 < wanted < coasting and speed > 3:
+            return coasting  # not worth moving the foot to the brake
+        return min(wanted, wanted * max(0.0, 1 - urgency**2))
 
     def _new_manoeuvre(self) -> None:
         """Nobody brakes or pulls away the same way twice."""
         random = self._random
-        self._threshold = min(5.0, self._braking * random.lognormal(0, 0.28))
+        self._threshold = min(3.5, self._braking * random.lognormal(0, 0.22))
         self._eagerness = self._launch * random.lognormal(0, 0.2)
-        self._firmness = random.uniform(0.95, 1.25)
-        self._last_bite = random.uniform(0.2, 0.7) * self._threshold
-        self._lift = random.uniform(0.4, 0.9)
+        self._jerk = 0.95 * self._launch * random.lognormal(0, 0.35)
+        self._firmness = random.uniform(0.85, 1.15)
+        self._last_bite = random.uniform(0.25, 0.7) * self._threshold
+        self._lift = random.uniform(0.6, 1.0)
         self.lag = self._foot * random.lognormal(0, 0.25)
 
     def _waiting(self, time: float, distance: float, speed: float) -> bool:
-        if not self._stops or self._stops[0].distance - distance > (2.5 if speed < 0.5 else -1.0) or speed > 1:
+        """Whether the car stands at a stop. Leaves it once the wait is over."""
+        if speed > 0 or not self._stops or not (self._stopping or self._stops[0].distance - distance < 1):
             return False
-        if speed == 0 and self._leave_at is None:
+        if self._leave_at is None:
             self._leave_at = time + self._stops[0].wait
-        if self._leave_at is None or time < self._leave_at:
+        if time < self._leave_at:
             return True
         self._stops.popleft()
-        self._leave_at, self._slowing = None, False
+        self._leave_at, self._slowing, self._stopping = None, False, False
         self._new_manoeuvre()
         return False
 
@@ -110,20 +126,19 @@ class RoadDriver:
             self._emergency_until = time + self._random.uniform(0.3, 1.2) * min(speed, 16) / -self._force + 0.2
             self.lag = self._random.uniform(0.06, 0.14)
         elif self._emergency_until and time >= self._emergency_until:
-            self._emergency_until = 0.0
+            self._emergency_until, self._aim = 0.0, 0.0
+            self._force *= 0.3
             self._new_manoeuvre()
         return time < self._emergency_until
 
-    def _needed_deceleration(self, distance: float, speed: float) -> float:
-        """The steady deceleration that meets every limit and the next stop, allowing for the foot's lag."""
-        reaction = 2 * self.lag * speed
+    def _needed_decelerations(self, distance: float, speed: float) -> tuple[float, float]:
+        """The steady decelerations that meet every limit ahead, and the next stop, allowing for the foot's lag."""
+        pressing = max(0.0, self._force + self._threshold) / (2 * self._jerk + 2)
+        reaction = (2 * self.lag + pressing) * speed
         allowed = self._allowed[int((distance + reaction) / SPACING) :][:_SIGHT]
-        room = np.maximum(self._ahead[: len(allowed)], 1.3 * speed + 1)
-        needed = float(((speed**2 - allowed**2) / (2 * room)).max())
-        if self._stops:
-            gap = self._stops[0].distance - distance - reaction
-            needed = max(needed, speed**2 / (2 * max(gap, 0.3 * speed, 0.05)))
-        return needed
+        room = np.maximum(self._ahead[: len(allowed)], 1.0 * speed + 1)
+        gap = self._stops[0].distance - distance - reaction if self._stops else math.inf
+        return float(((speed**2 - allowed**2) / (2 * room)).max()), speed**2 / (2 * max(gap, 0.3 * speed, 0.05))
 
     def _cruise(self, point: int, speed: float, traffic: float) -> float:
         """The acceleration towards the speed that road and traffic allow."""

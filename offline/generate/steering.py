@@ -12,18 +12,18 @@ _TIGHTEST = 0.25  # 1/m: the rear axle's path at full lock
 def steer_on_road(random: Generator, line: Array, speed: Array, aggression: float, grip: float) -> Array:
     """The road's curvature `line`, with corrections, lane changes and the rare swerve."""
     count = len(speed)
-    sideways = log_uniform(random, 0.04, 0.16) * _corrections(random, count, random.uniform(0.5, 1.3))
+    sideways = log_uniform(random, 0.05, 0.2) * _corrections(random, count, random.uniform(0.5, 1.3))
     for start in moments(random, count, ticks(log_uniform(random, 25, 150))):
         shift = either_way(random) * (3.5 if speed[int(start)] > 11 else random.uniform(0.8, 2))
-        add_at(sideways, int(start), _sidestep(shift, random.uniform(4.5, 7.5) - 1.7 * aggression))
-    for start in moments(random, count, ticks(900 - 500 * aggression)):
+        add_at(sideways, int(start), _sidestep(shift, random.uniform(5, 9) - 2 * aggression))
+    for start in moments(random, count, ticks(1600 - 1000 * aggression)):
         shift, seconds = either_way(random) * random.uniform(1.2, 3.0), random.uniform(1.7, 2.6)
         there, back = _sidestep(shift, seconds), _sidestep(-shift, seconds * random.uniform(1.1, 1.6))
         add_at(sideways, int(start), np.concatenate([there, back]))
-    misjudged = 1 + random.uniform(0.04, 0.11) * _corrections(random, count, random.uniform(0.6, 1.4))
+    misjudged = 1 + random.uniform(0.05, 0.13) * _corrections(random, count, random.uniform(0.6, 1.4))
     # The added 30 m2/s2 keeps corrections to small turns of the wheel at a crawl.
     curvature = smooth(line, ticks(random.uniform(0.15, 0.3))) * misjudged + sideways / (speed**2 + 30)
-    return smooth(_within_grip(curvature, speed, grip), ticks(0.06))
+    return smooth(_within_grip(curvature, speed, 0.85 * grip), ticks(0.06))
 
 
 def steer_on_track(random: Generator, line: Array, speed: Array, grip: Array) -> Array:

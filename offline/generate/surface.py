@@ -17,10 +17,11 @@ def wheel_heights(random: Generator, road: Road, distance: Array, wheelbase: flo
     """Metres above the smooth road, as (n, 4): front left, front right, rear left, rear right."""
     length = float(distance[-1]) + wheelbase + 1
     count = int(length / _SPACING) + 2
-    patches = np.exp(0.4 * wander(random, count, 60 / _SPACING))
+    patches = np.exp(0.33 * wander(random, count, 60 / _SPACING))
     # The wheel tracks share their long waves, and differ in the short ones.
     shared = _profile(random, road.roughness * patches**2, random.uniform(5, 12))
-    apart = _profile(random, road.roughness * patches**2, random.uniform(0.6, 2.0)) * random.uniform(0.4, 0.7)
+    shared += random.uniform(0.2, 1.1) * lag(shared, 1.5 / _SPACING)  # real roads undulate more than the standard's
+    apart = _profile(random, road.roughness * patches**2, random.uniform(0.8, 3.0)) * random.uniform(0.5, 0.9)
     left, right = shared + apart, shared - apart
     for obstacle in (*road.obstacles, *_flaws(random, length, road.roughness)):
         phase = np.linspace(0, np.pi, int(obstacle.length / _SPACING) + 3)

@@ -49,7 +49,7 @@ def road_car(random: Generator) -> Vehicle:
     return Vehicle(
         wheelbase=random.uniform(2.4, 3.1),
         width=random.uniform(1.45, 1.65),
-        head=(random.uniform(-0.3, 0.2), 0.37 * either_way(random), 0.55 + 0.35 * softness),
+        head=(random.uniform(-0.3, 0.2), 0.37 * either_way(random), 0.45 + 0.35 * softness),
         power=log_uniform(random, 45, 160),
         grip=random.uniform(8.0, 10.0),
         downforce=0.0,
@@ -64,7 +64,7 @@ def road_car(random: Generator) -> Vehicle:
         surge=Mode(random.uniform(2.0, 4.0), random.uniform(0.25, 0.5)),
         heave=Mode(bounce, random.uniform(0.22, 0.4)),
         roll=Mode(bounce * random.uniform(1.15, 1.6), random.uniform(0.2, 0.4)),
-        pitch=Mode(bounce * random.uniform(1.0, 1.3), random.uniform(0.25, 0.45)),
+        pitch=Mode(bounce * random.uniform(1.0, 1.3), random.uniform(0.3, 0.5)),
         wheel_hop=random.uniform(10, 14),
     )
 
