@@ -1,0 +1,161 @@
+"""Which samples to believe, and what they say on each tick."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hexacue.models.algorithm import NO_PREVIEW
+from hexacue.models.resampling import Resampler, resample_preview
+from hexacue.signals.conventions import CHANNELS, GRAVITY, REST, Array, ticks
+from hexacue.signals.messages import BadMessage, Preview, Sample
+from hexacue.signals.settings import Positive, Settings
+
+SILENCE_TICKS = ticks(0.25)
+_NEW_RUN = 1.0  # s that a sender's clock must go back
+_LATEST_T = 1e12  # s: beyond it, a float is too coarse for a tick
+_STRIKES = 3  # ticks in a row that bring only implausible samples, before the input is distrusted
+_DISTRUST_TICKS = ticks(1.0)
+_REJOIN = 15.0  # m/s2. Noise is often within the limits by chance, but seldom this near the last good sample
+_SHORTEST_RUN = ticks(0.25)  # two clocks on one connection would otherwise restart the run on every sample
+
+
+class InputLimits(Settings):
+    """A sample beyond any of these, on any axis, is dropped. A racing car's kerb strike passes the defaults."""
+
+    horizontal_force: Positive = 70.0
+    """m/s2."""
+    vertical_force: Positive = 100.0
+    """m/s2, without gravity."""
+    angular_rate: Positive = 10.0
+    """rad/s."""
+    speed: Positive = 200.0
+    """m/s."""
+
+
+DEFAULT_INPUT_LIMITS = InputLimits()
+
+
+class Conditioner:
+    """`accept` each sample as it arrives, then `advance` once a tick."""
+
+    def __init__(self, limits: InputLimits = DEFAULT_INPUT_LIMITS) -> None:
+        self._bounds = (*[limits.horizontal_force] * 2, limits.vertical_force, *[limits.angular_rate] * 3)
+        self._lowest, self._highest, self._top_speed = REST - self._bounds, REST + self._bounds, limits.speed
+        self._resampler: Resampler | None = None
+        self._foreseeing: Sample | None = None  # the newest sample that had a preview
+        self._strikes = self._distrust = self._run_ticks = 0
+        self._struck = self._suspicious = False
+        self.newest: Sample | None = None  # the newest fresh sample, as received
+        self.silent_ticks = SILENCE_TICKS + 1  # since it arrived, counting its own tick
+        self.runs = 0  # rises when a sender starts, restarts or comes back
+        self.live = False  # whether there is input to cue
+        self.values: Sequence[float] = ()  # on this tick: the six channels, then the vehicle's lean in roll and pitch
+
+    @property
+    def distrusted(self) -> bool:
+        return self._distrust > 0
+
+    def accept(self, sample: Sample) -> None:
+        """Take a fresh sample, or raise BadMessage."""
+        _check_numbers(sample)
+        continues = self._continues_run(sample)
+        self._check_plausible(sample)
+        foreseeing = self._plausible_preview(sample) if sample.preview else None
+        values = sample.values + _lean(sample.attitude)
+        if continues and self._resampler:
+            self._resampler.add(sample.t, values)
+            self._foreseeing = foreseeing or self._foreseeing
+        else:
+            self._resampler, self._foreseeing = Resampler(sample.t, values), foreseeing
+            self.runs, self._run_ticks = self.runs + 1, 0
+        self.newest, self.silent_ticks, self._strikes, self._suspicious = sample, 0, 0, False
+
+    def advance(self) -> None:
+        if self._struck:
+            self._strikes += self.silent_ticks > 0
+            if self._strikes >= _STRIKES or self._distrust:
+                self._distrust = _DISTRUST_TICKS
+            self._struck = False
+        elif self._distrust:
+            self._distrust -= 1
+        self.silent_ticks += 1
+        self._run_ticks += 1
+        heard = self.silent_ticks <= SILENCE_TICKS
+        self.live = heard and not self._distrust
+        if heard and self._resampler:
+            self.values = self._resampler.advance()
+
+    def preview(self) -> Array:
+        """Shape (k, 6): the samples expected 1 to k ticks from now."""
+        if self._foreseeing is None or self._resampler is None:
+            return NO_PREVIEW
+        expected = resample_preview(self._foreseeing, self._resampler.cursor)
+        if not len(expected):
+            self._foreseeing = None
+        return expected
+
+    def _continues_run(self, sample: Sample) -> bool:
+        newest, heard = self.newest, self.silent_ticks <= SILENCE_TICKS
+        if newest is None:
+            return False
+        if sample.source != newest.source:
+            if heard:
+                raise BadMessage("second_sender", f"{sample.source!r} sends while {newest.source!r} is being followed")
+            return False
+        if sample.t == newest.t:
+            raise BadMessage("repeated", f"its time, {sample.t:g}, does not advance. The sender may be paused")
+        step = sample.t - newest.t
+        if -_NEW_RUN <= step < 0:
+            raise BadMessage("late", f"its time is {-step:.3g} s before the newest sample's")
+        if step < 0 and self.runs > 1 and self._run_ticks < _SHORTEST_RUN:
+            raise BadMessage("second_sender", "its clock keeps jumping back, as if two senders share a connection")
+        return heard and step > 0
+
+    def _check_plausible(self, sample: Sample) -> None:
+        fx, fy, fz, wx, wy, wz = sample.values
+        horizontal, _, vertical, rate, _, _ = self._bounds
+        if (
+            abs(fx) > horizontal
+            or abs(fy) > horizontal
+            or abs(fz - GRAVITY) > vertical
+            or max(abs(wx), abs(wy), abs(wz)) > rate
+        ):
+            worst = int((abs(sample.values - REST) / self._bounds).argmax())
+            problem = f"{CHANNELS[worst]} = {sample.values[worst]:.4g} is implausible. Check the sender's units"
+        elif sample.speed is not None and abs(sample.speed) > self._top_speed:
+            problem = f"speed = {sample.speed:.4g} is implausible. Send it in m/s"
+        elif self._suspicious and self.live and self.newest and math.dist(sample.values, self.newest.values) > _REJOIN:
+            problem = "it follows an implausible sample, and is far from the last good one"
+        else:
+            return
+        self._struck = self._suspicious = True
+        raise BadMessage("implausible", problem)
+
+    def _plausible_preview(self, sample: Sample) -> Sample | None:
+        """The sample with its preview cut short of anything implausible: a foreseen crash spoils nothing before it."""
+        assert sample.preview is not None
+        dt, values = sample.preview
+        fits = (values >= self._lowest) & (values <= self._highest)
+        if fits.all():
+            return sample
+        if not np.isfinite(values).all():
+            raise BadMessage("not_finite", "its preview holds NaN or infinity")
+        rows = int(fits.all(axis=1).argmin())
+        return sample._replace(preview=Preview(dt, values[:rows])) if rows else None
+
+
+def _check_numbers(sample: Sample) -> None:
+    if not all(map(math.isfinite, (sample.t, sample.speed or 0.0, *sample.values, *(sample.attitude or ())))):
+        raise BadMessage("not_finite", "it holds NaN or infinity")
+    if abs(sample.t) > _LATEST_T:
+        raise BadMessage("invalid", f"t = {sample.t:.4g} is too large. Send it in seconds")
+    if not any(sample.values):
+        raise BadMessage("all_zero", "force and rate are all zero. A vehicle at rest sends force [0, 0, 9.81]")
+
+
+def _lean(attitude: Sequence[float] | None) -> tuple[float, float]:
+    """Roll and pitch, for a car. Taken from the direction of gravity, they neither wrap nor flip as angles do."""
+    if attitude is None:
+        return 0.0, 0.0
+    return math.sin(attitude[0]) * math.cos(attitude[1]), math.sin(attitude[1])

@@ -1,0 +1,112 @@
+"""One tick between reading and writing: condition, perturb, fade, cue and guard.
+
+It counts ticks and touches no socket and no clock, so the same arrivals give the same motion, live or offline.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from hexacue.hexapod.guard import Guard
+from hexacue.hexapod.state import Step
+from hexacue.models.algorithm import NO_PREVIEW, Algorithm, Demand, Setup
+from hexacue.models.conditioning import Conditioner
+from hexacue.models.fading import Fader
+from hexacue.models.fallback import WithFallback
+from hexacue.models.travel import TRAVEL_SPEED, Travel
+from hexacue.signals.conventions import REST, Array
+
+NEUTRAL: Array = np.zeros(6)
+_NO_TARGET = (0.0,) * 6
+_RECENTRING = 0.5  # of the travel speed: nobody asked for this motion, so it is the gentlest
+
+
+class Perturb(Protocol):
+    def reset(self) -> None: ...
+
+    def apply(self, sample: Array, speed: float | None) -> Array: ...
+
+
+class Pipeline:
+    """On each tick: `input.accept` what has arrived, call `begin_tick`, and then one of `cue`, `travel` and `brake`."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        setup: Setup,
+        *,
+        guard: Guard | None = None,
+        conditioner: Conditioner | None = None,
+        perturb: Perturb | None = None,
+        intensity: float = 1.0,
+        travel_speed: float = TRAVEL_SPEED,
+    ) -> None:
+        self.platform = setup.platform
+        self.algorithm = WithFallback(algorithm, setup)
+        self.guard = guard or Guard(setup.platform)
+        self.input = conditioner or Conditioner()
+        self.fader = Fader(setup.profile, intensity)
+        self.target: Sequence[float] = _NO_TARGET  # what should be felt on this tick, less rest
+        self.cueing = False  # whether the algorithm made the last step
+        self._gains, self._perturb, self._travel_speed = np.array(setup.profile.gains), perturb, travel_speed
+        self._travel: Travel | None = None
+        self._run: int | None = None  # the input's run that is being cued
+
+    def arrived(self, goal: Array) -> bool:
+        """Whether the last step ended a way to this very `goal` object."""
+        return self._travel is not None and self._travel.goal is goal and self._travel.done
+
+    def begin_tick(self) -> None:
+        self.input.advance()
+        self.fader.ramp_intensity()
+
+    def cue(self) -> Step:
+        """Follow the input. Without any, fade out and come to rest at neutral."""
+        run = self.input.runs if self.input.live else None
+        if not self.cueing and run is not None:
+            self._start_cueing()
+        if run != self._run:
+            self.fader.restart(rewind=self.input.distrusted)  # some noise passes before it is known to be noise
+            self._run = run
+        if run is None and (not self.cueing or self.fader.faded_out):
+            return self.travel(NEUTRAL, _RECENTRING)
+        return self.guard.step(self.algorithm.propose(self._demand(), self.guard.state))
+
+    def travel(self, goal: Array, pace: float = 1.0) -> Step:
+        """Go slowly to rest at `goal`. Pass the same array on every tick of one way."""
+        self._stop_cueing()
+        if self._travel is None or self._travel.goal is not goal:
+            self._travel = Travel(self.platform, self.guard, goal, pace * self._travel_speed)
+        return self._travel.step()
+
+    def brake(self) -> Step:
+        """Stop firmly, and stay at rest."""
+        self._stop_cueing()
+        self._travel = None
+        return self.guard.brake()
+
+    def _start_cueing(self) -> None:
+        self.cueing, self._travel = True, None
+        self.fader.clear()
+        self.algorithm.reset(self.guard.state)
+        if self._perturb:
+            self._perturb.reset()
+
+    def _stop_cueing(self) -> None:
+        self.cueing, self._run, self.target = False, None, _NO_TARGET
+
+    def _demand(self) -> Demand:
+        newest, values, preview = self.input.newest, None, NO_PREVIEW
+        assert newest is not None
+        if self.input.live:
+            values, preview = self.input.values, self.input.preview()
+            if self._perturb:
+                values = [*self._perturb.apply(np.array(values[:6]), newest.speed).tolist(), *values[6:]]
+        faded = self.fader.target(values)
+        self.target = faded[:6]
+        if len(preview):
+            preview = (preview - REST) * (self._gains * self.fader.weight)
+        # A heading wraps, and says nothing that a hexapod could render, so the algorithm sees none.
+        attitude = None if newest.attitude is None else np.array((faded[6], faded[7], 0.0))
+        return Demand(np.array(self.target), preview, newest.speed, attitude)
