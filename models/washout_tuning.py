@@ -1,5 +1,6 @@
 """A washout's parameters in physical terms, and the TOML file that holds them."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from hexacue.hexapod.platform import reach
 from hexacue.models.algorithm import Setup
 from hexacue.models.card import SHIPPED, ModelCard, check_card, preset_name
 from hexacue.signals.files import write_text
-from hexacue.signals.profile import PROFILES
+from hexacue.signals.profile import PROFILES, Profile
 from hexacue.signals.settings import Settings, check_settings, read_toml
 
 # The ranges keep the filter stable at the tick, whatever the combination.
@@ -97,12 +98,16 @@ def write_tuning(path: Path, tuning: WashoutTuning, card: ModelCard) -> None:
 
 
 def tuning_path(setup: Setup) -> Path | None:
-    """The user's model, or else the one shipped for this platform and the profile with the nearest gains."""
+    """The user's model, or else the one shipped for this platform and the nearest profile."""
     if setup.model is not None:
         return setup.model
-    nearest = min(PROFILES, key=lambda name: np.linalg.norm(np.subtract(PROFILES[name].gains, setup.profile.gains)))
-    path = SHIPPED / f"washout-{preset_name(setup.platform)}-{nearest}.toml"
+    path = SHIPPED / f"washout-{preset_name(setup.platform)}-{nearest_profile(setup.profile)}.toml"
     return path if path.exists() else None
+
+
+def nearest_profile(profile: Profile) -> str:
+    """The built-in profile whose gains are most like this one's."""
+    return min(PROFILES, key=lambda name: math.dist(PROFILES[name].gains, profile.gains))
 
 
 def scaled_tuning(platform: Platform) -> WashoutTuning:

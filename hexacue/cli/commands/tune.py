@@ -1,0 +1,47 @@
+"""`hexacue tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hexacue.cli.options import PlatformOption, ProfileOption, SeedOption
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: hexacue tune --platform my-rig.toml -o my-washout.toml")
+def tune(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The washout model to write, as TOML.")],
+    platform: PlatformOption = "hexapod-640",
+    profile: ProfileOption = "road",
+    drives: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder of drives, or one drive, in place of generated ones. Repeatable."),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="A rougher result in seconds.")] = False,
+    seed: SeedOption = 0,
+) -> None:
+    """Optimise the classical washout for a platform, a profile and a set of drives."""
+    import shlex
+
+    from hexacue.cli.progress import progress_bars
+    from hexacue.hexapod.platform import load_platform
+    from hexacue.offline.tune import tune_washout, tuning_drives
+    from hexacue.signals.drive import read_drives
+    from hexacue.signals.exceptions import InputError
+    from hexacue.signals.files import check_writable
+    from hexacue.signals.profile import load_profile
+
+    rig, wanted = load_platform(platform), load_profile(profile)
+    check_writable(output)
+    if output.resolve() in (Path(platform).resolve(), Path(profile).resolve()):
+        raise InputError(f"{output} is an input, which the model would overwrite. Give -o another name.")
+    flags = ["--platform", platform, "--profile", profile, "--seed", str(seed), *["--quick"] * quick]
+    flags += [word for path in drives or [] for word in ("--drives", str(path))]
+    with progress_bars() as progress:
+        chosen = read_drives(drives) if drives else tuning_drives(wanted, quick=quick, seed=seed, progress=progress)
+        recipe = {"command": shlex.join(["hexacue", "tune", *flags])}
+        tuned = tune_washout(rig, wanted, chosen, output, quick=quick, recipe=recipe, seed=seed, progress=progress)
+    print(f"Wrote {output}. On these drives it costs {1 - tuned.cost_share:.0%} less than the untuned washout.")
+    print(f"Use it with: --algorithm washout --model {shlex.quote(str(output))}")
