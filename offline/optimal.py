@@ -38,8 +38,8 @@ def solve_optimal(platform: Platform, profile: Profile, drive: Drive, progress: 
             jerks = window.solve(states[first], wanted[first : first + size + 1])
             if jerks is None:
                 raise HexacueError(
-                    f"optimal control found no solution for {drive.name} between {first * KNOT_TICKS * TICK:g} s and "
-                    f"{(first + size) * KNOT_TICKS * TICK:g} s. Check the drive's units there, and the profile's weights."
+                    f"optimal control found no solution for {drive.name} in the {size * KNOT_TICKS * TICK:g} s after "
+                    f"t = {first * KNOT_TICKS * TICK:g}. Check the drive's units there, and the profile's weights."
                 )
             for knot, jerk in enumerate(jerks, first):
                 states[knot + 1] = free @ states[knot] + forced @ jerk

@@ -13,7 +13,14 @@ from hexacue.signals.profile import Profile
 
 _WIDTH = STATES + CONTROLS  # a knot's variables: its state, and the jerk that leaves it
 _RESTING = _WIDTH - 6  # all of those but the pose
-_FATROP = {"print_level": 0, "max_iter": 200, "tolerance": 1e-3, "mu_init": 0.1, "linsol_it_ref": False}
+_FATROP = {
+    "print_level": 0,
+    "max_iter": 500,
+    "tolerance": 1e-2,
+    "constr_viol_tol": 1e-4,
+    "mu_init": 0.02,
+    "linsol_it_ref": False,
+}
 _JERK_WEIGHT = 1e-7  # keeps the solution unique when a profile puts no weight on some axis
 
 
@@ -24,14 +31,14 @@ class Window:
         knot, reference = casadi.SX.sym("knot", _WIDTH), casadi.SX.sym("reference", REFERENCES)
         state, jerk = knot[:STATES], knot[STATES:]
         shares, share_slopes = limit_shares(platform, knot, ticks * TICK)
-        errors = casadi.vertcat(residuals(platform, profile, state, reference), jerk * _JERK_WEIGHT**0.5)
+        cost = casadi.sumsqr(residuals(platform, profile, state, reference)) + _JERK_WEIGHT * casadi.sumsqr(jerk)
         linear, self._start_rows, limit_rows = _linear_constraints(stages, ticks, shares.numel())
         self._bound = np.zeros(linear.size1())
         self._bound[limit_rows] = 1
         # The start is given, so a limit on it alone could only make a rounding error fatal.
         self._bound[limit_rows[0, ~np.array(casadi.which_depends(shares, jerk, 1, True))]] = 2
 
-        problem, derivatives = _whole_problem(knot, reference, errors, shares, share_slopes, linear, limit_rows)
+        problem, derivatives = _whole_problem(knot, reference, cost, shares, share_slopes, linear, limit_rows)
         options = {
             "structure_detection": "manual",
             "N": stages,
@@ -83,11 +90,13 @@ def _linear_constraints(stages: int, ticks: int, limits: int) -> tuple[Any, Any,
 
 
 def _whole_problem(
-    knot: Any, reference: Any, errors: Any, shares: Any, share_slopes: Any, linear: Any, limit_rows: Any
+    knot: Any, reference: Any, cost: Any, shares: Any, share_slopes: Any, linear: Any, limit_rows: Any
 ) -> tuple[dict[str, Any], list[Any]]:
-    """The problem for `nlpsol`, and its derivatives, with a Gauss-Newton Hessian.
+    """The problem for `nlpsol`, and its derivatives.
 
     They are put together from one knot's. Left to itself, CasADi takes far longer both to build and to run them.
+    The Hessian leaves out the limits' curvature, which is costly and saves no iterations. The cost's must stay in:
+    without it the steps oscillate when the target is far out of reach.
     """
     count, rows = len(limit_rows), limit_rows.ravel().tolist()
     x, p = casadi.MX.sym("x", count * _WIDTH), casadi.MX.sym("p", count * REFERENCES)
@@ -104,12 +113,11 @@ def _whole_problem(
         places = casadi.Sparsity.triplet(height, x.numel(), block_rows[column // _WIDTH, row].tolist(), column.tolist())
         return casadi.sparsity_cast(blocks, places)
 
-    cost, slopes = casadi.sumsqr(errors), casadi.jacobian(errors, knot)
     constraints = linear @ x + casadi.DM.eye(linear.size1())[:, rows] @ casadi.vec(at_knots(shares))
     jacobian = linear + diagonal(share_slopes, limit_rows, linear.size1())
     gradient = casadi.vec(at_knots(casadi.densify(casadi.gradient(cost, knot))))
     pull = at_knots(casadi.densify(casadi.jtimes(shares, knot, multipliers, True)), duals[rows].reshape((-1, count)))
-    hessian = diagonal(2 * slopes.T @ slopes, np.arange(x.numel()).reshape(count, -1), x.numel())
+    hessian = diagonal(casadi.hessian(cost, knot)[0], np.arange(x.numel()).reshape(count, -1), x.numel())
     return {"x": x, "p": p, "f": casadi.sum2(at_knots(cost)), "g": constraints}, [
         casadi.Function("nlp_grad_f", [x, p], [gradient], ["x", "p"], ["grad_f_x"]),
         casadi.Function("nlp_jac_g", [x, p], [constraints, jacobian], ["x", "p"], ["g", "jac_g_x"]),
