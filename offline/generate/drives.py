@@ -41,7 +41,7 @@ def generate_drive(kind: str, seconds: float, seed: int, style: str | None = Non
         raise InputError(f"cannot generate a drive of {seconds:g} seconds. Choose from {_SHORTEST} to {_LONGEST}.")
     random = np.random.default_rng([seed, 0, KINDS.index(kind)])
     if style is None:
-        aggression = random.beta(1.3, 2.4)
+        aggression = random.random() if kind == "track" else random.beta(1.1, 2.7)
     else:
         _check_choice("style", style, STYLES)
         aggression = random.uniform(*_AGGRESSION[style])
@@ -67,9 +67,9 @@ def training_drives(
 
     The kinds take turns, so a kind that is listed twice gets twice the share.
     """
+    if not (kinds and 0 < seconds < math.inf):
+        raise InputError(f"cannot generate {seconds:g} seconds of {len(kinds)} kinds of drive. Ask for more of each.")
     count = len(kinds) * max(1, round(seconds / _TRAINING_SECONDS / len(kinds)))
-    if seconds < count * _TRAINING_SECONDS / 2:
-        count = max(1, math.ceil(seconds / _TRAINING_SECONDS * 2))
     drives = []
     for index in range(count):
         drive_seed = (seed + 1) * _SEEDS_A_SET + index

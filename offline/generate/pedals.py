@@ -18,7 +18,7 @@ _SIGHT = 600  # road points that a driver looks ahead
 class RoadDriver:
     """Cruises with the traffic, lifts off, and brakes once the deceleration needed ahead reaches a habitual level.
 
-    The foot moves intermittently, when enough error has built up (Markkula et al., 2018).
+    The foot moves intermittently, when enough error has built up.
     `aggression` runs from 0, calm, to 1.
     """
 
@@ -155,12 +155,12 @@ class RacingDriver:
         self._road, self._vehicle = road, vehicle
         self.lag = random.uniform(0.05, 0.11)
         self._traction = random.uniform(0.45, 0.65)  # the driven wheels' share of the grip
-        self._unsteadiness = (random.uniform(0.03, 0.1) * wander(random, int(seconds / DECISION) + 2, 5)).tolist()
+        self._unsteadiness = (random.uniform(0.04, 0.13) * wander(random, int(seconds / DECISION) + 2, 4)).tolist()
         self._force = 0.0
         self._throttle_rate = log_uniform(random, 4, 14)  # m/s3
 
         count = len(road.limit)
-        commitment = np.minimum(1.0, 0.8 + 0.18 * aggression + 0.04 * wander(random, count, 200 / SPACING))
+        commitment = np.minimum(1.0, 0.77 + 0.21 * aggression + 0.04 * wander(random, count, 200 / SPACING))
         braking = random.uniform(0.65, 0.95) * np.exp(0.08 * wander(random, count, 200 / SPACING))
         bend = np.abs(road.curvature) / commitment
         squares = np.minimum(road.limit**2, vehicle.grip / np.maximum(bend - vehicle.downforce, 1e-6)).tolist()

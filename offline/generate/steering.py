@@ -31,6 +31,7 @@ def steer_on_track(random: Generator, line: Array, speed: Array, grip: Array) ->
     count = len(speed)
     sideways = log_uniform(random, 0.15, 0.6) * _corrections(random, count, random.uniform(0.4, 1.0))
     misjudged = 1 + random.uniform(0.03, 0.08) * _corrections(random, count, random.uniform(0.3, 0.7))
+    misjudged += log_uniform(random, 0.008, 0.04) * _corrections(random, count, 0.2)  # grip comes and goes over bumps
     for start in moments(random, count, ticks(log_uniform(random, 8, 40))):  # a slide, caught
         add_at(misjudged, int(start), -random.uniform(0.1, 0.35) * np.hanning(ticks(random.uniform(0.5, 1.1))))
     curvature = smooth(line, ticks(random.uniform(0.08, 0.2))) * misjudged + sideways / (speed**2 + 200)

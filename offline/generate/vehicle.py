@@ -79,7 +79,7 @@ def racing_car(random: Generator) -> Vehicle:
         head=(random.uniform(-0.3, 0.2), random.uniform(-0.35, 0.35), random.uniform(0.4, 0.6)),
         power=(170 + 170 * modernity) * random.uniform(0.7, 1.3),
         grip=(9.3 + 6.5 * modernity) * random.uniform(0.95, 1.05),
-        downforce=2.6e-3 * modernity**2 * random.uniform(0.6, 1.4),
+        downforce=2.2e-3 * modernity**2 * random.uniform(0.6, 1.4),
         drag=(4e-4 + 3e-4 * modernity) * random.uniform(0.85, 1.15),
         engine_braking=random.uniform(0.6, 1.4),
         gear_speeds=tuple(gearing * speed for speed in (23, 32, 42, 52, 63)),
