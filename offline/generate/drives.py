@@ -29,21 +29,18 @@ KINDS = tuple(_LAYOUTS)
 _AGGRESSION = {"calm": (0.0, 0.2), "normal": (0.2, 0.55), "aggressive": (0.65, 1.0)}
 STYLES = tuple(_AGGRESSION)
 
-_SHORTEST, _LONGEST = 0.1, 36_000  # s
+_SHORTEST, _LONGEST = 0.1, 7200  # s
 _TRAINING_SECONDS = 120
 _SEEDS_A_SET = 1_000_000
 
 
 def generate_drive(kind: str, seconds: float, seed: int, style: str | None = None) -> Drive:
     """A drive that starts at rest on the level, with speed and attitude. Without a style, the seed picks the driver."""
-    _check_choice("kind", kind, KINDS)
-    if not _SHORTEST <= seconds <= _LONGEST:
-        raise InputError(f"cannot generate a drive of {seconds:g} seconds. Choose from {_SHORTEST} to {_LONGEST}.")
+    check_request(kind, seconds, style)
     random = np.random.default_rng([seed, 0, KINDS.index(kind)])
     if style is None:
         aggression = random.random() if kind == "track" else random.beta(1.1, 2.7)
     else:
-        _check_choice("style", style, STYLES)
         aggression = random.uniform(*_AGGRESSION[style])
 
     span = seconds + 1  # smoothing and differencing spoil the last rows, which are dropped
@@ -81,6 +78,13 @@ def training_drives(
     return drives
 
 
-def _check_choice(what: str, choice: str, choices: Sequence[str]) -> None:
-    if choice not in choices:
-        raise InputError(f"there is no {what} of drive '{choice}'. Use {', '.join(choices)}.")
+def check_request(kind: str, seconds: float, style: str | None) -> None:
+    """Refuse what `generate_drive` cannot make."""
+    if kind not in KINDS:
+        raise InputError(f"there is no kind of drive '{kind}'. Use {', '.join(KINDS)}.")
+    if style is not None and style not in STYLES:
+        raise InputError(f"there is no driving style '{style}'. Use {', '.join(STYLES)}.")
+    if not _SHORTEST <= seconds <= _LONGEST:
+        raise InputError(
+            f"cannot generate a drive of {seconds:g} seconds. Choose from {_SHORTEST} to {_LONGEST}, or more drives."
+        )
