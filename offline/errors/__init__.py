@@ -1,0 +1,1 @@
+"""Fitting, judging and applying the conditional sensor-error model."""
