@@ -1,0 +1,58 @@
+"""A comparison as JSON. docs/comparing.md explains each key."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from hexacue.offline.report.comparison import Comparison, Pair
+from hexacue.offline.report.contenders import Contender
+from hexacue.offline.report.response import FREQUENCIES
+from hexacue.signals.conventions import CHANNELS
+
+FORMAT_VERSION = 1
+
+
+def render_json(comparison: Comparison) -> str:
+    document = {
+        "format_version": FORMAT_VERSION,
+        "platform": comparison.platform.name,
+        "profiles": {each.profile_name: each.profile.model_dump() for each in comparison.runs},
+        "summary": {each.label: _origin(each) | asdict(figures) for each, figures in comparison.summary.items()},
+        "drives": {
+            drive.name: {each.label: asdict(runs[number].figures) for each, runs in comparison.runs.items()}
+            for number, drive in enumerate(comparison.drives)
+        },
+        "pairs": [
+            _pair(pair, number, drive.name)
+            for pair in comparison.pairs
+            for number, drive in enumerate(comparison.drives)
+        ],
+        "responses": {
+            each.label: {"frequency": FREQUENCIES.tolist()}
+            | {name: value._asdict() for name, value in channels.items()}
+            for each, channels in comparison.responses.items()
+        },
+        "notes": comparison.notes,
+    }
+    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+
+def _origin(contender: Contender) -> dict[str, Any]:
+    return {
+        "algorithm": contender.algorithm,
+        "model": contender.model and str(contender.model),
+        "profile": contender.profile_name,
+        "preview": contender.preview,
+        "perturb": contender.perturb and contender.perturb.model_dump(),
+    }
+
+
+def _pair(pair: Pair, number: int, drive: str) -> dict[str, Any]:
+    channels = dict(zip(CHANNELS, pair.drives[number], strict=True))
+    return {
+        "drive": drive,
+        "first": pair.first.label,
+        "second": pair.second.label,
+        "correlation": {name: each.correlation for name, each in channels.items()},
+        "imperceptible_share": {name: each.imperceptible_share for name, each in channels.items()},
+    }

@@ -1,0 +1,164 @@
+"""A comparison as one HTML file that needs nothing else. Its tables are plain HTML, and report.js draws its charts."""
+
+import math
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+from hexacue.offline.report.charts import CHANNEL_LABELS, colours, packed_charts
+from hexacue.offline.report.comparison import Comparison
+from hexacue.offline.report.contenders import Contender
+from hexacue.offline.report.figures import Figures
+from hexacue.offline.report.markup import table, tag
+from hexacue.offline.report.summary import HEADINGS, UNKNOWN, scope, summary_cells
+from hexacue.signals.conventions import AXES, CHANNELS
+
+_HERE = Path(__file__).parent
+_OFFLINE = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
+_LEG_LIMITS = {"leg_travel": "Leg travel", "leg_speed": "Speed", "leg_acceleration": "Acceler.", "leg_jerk": "Jerk"}
+_TERMS = {
+    "Cue error": "RMS of felt minus target over time and six channels, below 3 Hz, in perception thresholds. "
+    "At 1 the error is just perceptible. Over several drives, the geometric mean.",
+    "Peak error": "The 99th percentile over time of the same.",
+    "Shake": "Error above 3 Hz, less what standing still scores there.",
+    "Tilt rate": "RMS of the platform's roll and pitch rate together.",
+    "Guard": "The share of ticks on which the guard changed what the algorithm proposed.",
+    "Step": "The algorithm's mean processor time a tick, in a hot loop on the machine that made this report.",
+    "Labels": "'still' is the platform standing still, '+3 s' is seconds of exact preview, and 'perturbed' has sensor "
+    "errors on its input but is scored against the clean drive.",
+}
+
+
+def render_page(comparison: Comparison) -> str:
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", content=_OFFLINE, http_equiv="Content-Security-Policy"),
+        tag("title", f"Hexacue: {scope(comparison)}"),
+        tag("link", rel="icon", href="data:,"),
+        tag("style", (_HERE / "report.css").read_text("utf-8")),
+    )
+    scripts = "\n".join((_HERE / name).read_text("utf-8") for name in ("plot.js", "report.js"))
+    body = tag(
+        "body",
+        tag("header", tag("h1", "Motion cueing compared"), tag("p", scope(comparison))),
+        *(tag("p", note, classes="note") for note in comparison.notes),
+        *_Sections(comparison).all(),
+        tag("footer", f"Made by Hexacue {version('hexacue')}. The charts follow figures 5 to 7 of Koyuncu et al."),
+        tag("script", packed_charts(comparison), id="charts", type="application/octet-stream"),
+        tag("script", scripts, type="module"),
+    )
+    return "<!doctype html>\n" + tostring(tag("html", head, body, lang="en"), "unicode", method="html") + "\n"
+
+
+class _Sections:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._summary, self._colours = comparison, comparison.summary, colours(comparison)
+
+    def all(self) -> list[Element]:
+        comparison = self._comparison
+        sections = [
+            _section("Summary", "Lower is better. The terms are explained at the end.", self._headline(self._summary)),
+            _section(
+                "Error in each channel",
+                "RMS of felt minus target, vibration included. The dashed line is the threshold of perception.",
+                self._channels(),
+            ),
+            _section(
+                "Legs and workspace",
+                "The largest share of each limit that was used, and the fastest tilt.",
+                self._limits(),
+            ),
+        ]
+        if len(comparison.drives) > 1:
+            sections.append(_section("Cue error of each drive", "The lowest is in bold.", self._drives()))
+        sections.append(self._one_drive())
+        if comparison.responses:
+            about = "Felt over target for a gentle sum of sines on one channel. The ideal is a gain of 1 and no phase."
+            sections.append(_section("Gain and phase", about, tag("div", id="responses")))
+        terms = [part for term, meaning in _TERMS.items() for part in (tag("dt", term), tag("dd", meaning))]
+        return [*sections, tag("section", tag("h2", "Terms"), tag("dl", *terms))]
+
+    def _name(self, contender: Contender) -> Element:
+        return tag("span", tag("i", style=f"background:{self._colours[contender]}"), contender.label, classes="name")
+
+    def _bar(self, contender: Contender, text: str, value: float, longest: float) -> Element:
+        """`value` and `longest` are in thresholds."""
+        style = f"--length:{value / longest:.1%};--threshold:{1 / longest:.1%};--colour:{self._colours[contender]}"
+        return tag("div", tag("span", text), tag("div", classes="track", style=style), classes="bar")
+
+    def _headline(self, rows: Mapping[Contender, Figures]) -> Element:
+        longest = max(1.1, *(figures.cue_error for figures in rows.values()))
+        lines = []
+        for contender, figures in rows.items():
+            error, *rest, limits = summary_cells(figures)
+            verdict = tag("span", limits, classes="broken" if figures.within_limits is False else "")
+            lines.append(
+                [self._name(contender), self._bar(contender, error, figures.cue_error, longest), *rest, verdict]
+            )
+        return table(["Motion", *HEADINGS], lines, "headline")
+
+    def _channels(self) -> Element:
+        panels = []
+        for index, (channel, (name, unit, factor)) in enumerate(zip(CHANNELS, CHANNEL_LABELS, strict=True)):
+            errors = {each: figures.rmse[channel] for each, figures in self._summary.items()}
+            shares = {each: error / each.profile.thresholds[index] for each, error in errors.items()}
+            longest = max(1.1, *shares.values())
+            rows = [
+                [self._name(each), self._bar(each, f"{error * factor:.2f}", shares[each], longest)]
+                for each, error in errors.items()
+            ]
+            panels.append(table([name, unit], rows, "channel"))
+        return tag("div", *panels, classes="grid")
+
+    def _limits(self) -> Element:
+        rows = [
+            [
+                self._name(contender),
+                *(_share(figures.limit_use.get(key)) for key in _LEG_LIMITS),
+                *(_share(figures.workspace_use[axis]) for axis in AXES),
+                f"{math.degrees(figures.tilt_rate_peak):.1f}°/s",
+            ]
+            for contender, figures in self._summary.items()
+            if not contender.is_still
+        ]
+        return table(["Motion", *_LEG_LIMITS.values(), *AXES, "Peak tilt rate"], rows, "limits")
+
+    def _drives(self) -> Element:
+        runs, rows = self._comparison.runs, []
+        for number, drive in enumerate(self._comparison.drives):
+            errors = [each[number].figures.cue_error for each in runs.values()]
+            cells = [tag("b" if error == min(errors) else "span", f"{error:.3f}") for error in errors]
+            rows.append([drive.name, f"{drive.seconds:.0f} s", *cells])
+        return table(["Drive", "Length", *map(self._name, runs)], rows)
+
+    def _one_drive(self) -> Element:
+        drives, runs = self._comparison.drives, self._comparison.runs
+        options = [tag("option", drive.name, value=str(number)) for number, drive in enumerate(drives)]
+        tables = [
+            self._headline({contender: each[number].figures for contender, each in runs.items()})
+            for number in range(len(drives) if len(drives) > 1 else 0)
+        ]
+        return tag(
+            "section",
+            tag("h2", tag("label", "The drive ", tag("select", *options, id="drive"))),
+            tag("noscript", tag("p", "The charts need JavaScript.", classes="note")),
+            tag("div", *tables, id="figures"),
+            tag("h3", "Target and felt motion"),
+            tag("p", "Below 3 Hz. Drag across a chart to zoom in, and click a name to hide or show it."),
+            tag("div", id="traces"),
+            tag("div", id="pairs"),
+        )
+
+
+def _section(title: str, about: str, content: Element) -> Element:
+    return tag("section", tag("h2", title), tag("p", about), content)
+
+
+def _share(share: float | None) -> Element | str:
+    if share is None:
+        return UNKNOWN
+    classes = "share broken" if round(share, 2) > 1 else "share"
+    return tag("div", f"{share:.0%}", classes=classes, style=f"--length:{min(share, 1):.0%}")

@@ -1,0 +1,74 @@
+"""Motion files to score as they are, and the drives that they belong to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hexacue.hexapod.geometry import Platform
+from hexacue.hexapod.kinematics import leg_lengths
+from hexacue.signals.conventions import AXES, TICK, Array
+from hexacue.signals.drive import Drive
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.motion import Motion, read_motion
+from hexacue.signals.table import read_table
+
+_MEASURED = [f"measured_{axis}" for axis in AXES]
+_LEG_TOLERANCE = 1e-4  # m
+_LEAST_OVERLAP = 0.5  # of the longer of a motion and its drive
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    motion: Motion
+    measured: Array | None = None  # (n, 6): the poses that the platform reported
+    guard_share: float | None = None
+
+
+def read_recordings(
+    platform: Platform, paths: Sequence[Path], drives: Sequence[Drive]
+) -> list[tuple[str, list[Recording]]]:
+    """Named sets of recordings, each with one for every drive.
+
+    A folder is a set whose files are named as the drives are. Files make a set each if there is one drive,
+    and otherwise one set between them, in the drives' order.
+    """
+    files = [path for path in paths if not path.is_dir()]
+    sets = [(path.resolve().name, [path / f"{drive.name}.csv" for drive in drives]) for path in paths if path.is_dir()]
+    if len(drives) == 1:
+        sets += [(path.name, [path]) for path in files]
+    elif len(files) == len(drives):
+        sets.append(("recorded", files))
+    elif files:
+        raise InputError(
+            f"there are {len(drives)} drives, so --motion needs {len(drives)} files in the same order, not "
+            f"{len(files)}. Or give it a folder of motions that are named as the drives are."
+        )
+    return [
+        (name, [_read(platform, path, drive) for path, drive in zip(members, drives, strict=True)])
+        for name, members in sets
+    ]
+
+
+def _read(platform: Platform, path: Path, drive: Drive) -> Recording:
+    motion = read_motion(path)
+    if min(len(motion), len(drive)) < max(3, _LEAST_OVERLAP * max(len(motion), len(drive))):
+        raise InputError(
+            f"{path} lasts {len(motion) * TICK:g} s and the drive {drive.name} {drive.seconds:g} s. "
+            "Give the drive that this motion was made from."
+        )
+    if abs(leg_lengths(platform, motion.pose) - motion.legs).max() > _LEG_TOLERANCE:
+        raise InputError(f"{path}: its leg lengths do not fit its poses on {platform.name}. Give its own --platform.")
+    table = read_table(path)
+    measured = _filled(np.column_stack(table.columns(_MEASURED))) if all(name in table for name in _MEASURED) else None
+    guard_share = float(np.mean(table.numbers("guard_active") > 0)) if "guard_active" in table else None
+    return Recording(motion, measured, guard_share)
+
+
+def _filled(poses: Array) -> Array | None:
+    """Rows without a report are interpolated. None if the platform never reported."""
+    known = np.flatnonzero(np.isfinite(poses).all(axis=1))
+    if not known.size:
+        return None
+    return np.column_stack([np.interp(np.arange(len(poses)), known, column) for column in poses[known].T])
