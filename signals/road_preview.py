@@ -71,8 +71,8 @@ def _drive_on(
     speed: float, acceleration: float, distances: Array, curvatures: Array, cornering: float, count: int
 ) -> tuple[Array, Array, Array]:
     """Forward force, sideways force and yaw rate at `count` steps, from a driver who slows for the bends."""
-    bends = np.abs(curvatures) + 1e-6
-    sideways_now = speed**2 * float(np.interp(0.0, distances, bends))
+    bends = np.maximum(np.abs(curvatures), 1e-6)
+    sideways_now = speed**2 * abs(float(np.interp(0.0, distances, curvatures)))
     cornering = max(_USUAL_CORNERING * cornering, sideways_now)
     # The fastest speed at each point from which usual braking meets every later bend.
     braking = 2 * _BRAKING * cornering * distances

@@ -39,9 +39,9 @@ class RoadDriver:
         count = int(seconds / DECISION) + 2
         traffic = log_uniform(random, 0.2, 1.6) * wander(random, count, random.uniform(4, 12) / DECISION)
         self._traffic = traffic.tolist()
-        self._misjudgement = (random.uniform(0.1, 0.25) * wander(random, count, 1.0 / DECISION)).tolist()
+        self._misjudgement: list[float] = (random.uniform(0.1, 0.25) * wander(random, count, 1.0 / DECISION)).tolist()
         fidget = wander(random, count, 2.5 / DECISION) + random.uniform(0.3, 1) * wander(random, count, 0.6 / DECISION)
-        self._fidget = (log_uniform(random, 0.08, 0.35) * fidget).tolist()
+        self._fidget: list[float] = (log_uniform(random, 0.08, 0.35) * fidget).tolist()
         self._emergencies = deque(moments(random, seconds, 1600 - 1000 * aggression).tolist())
         self._stops = deque(road.stops)
         self._leave_at: float | None = None
