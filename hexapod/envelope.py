@@ -14,7 +14,7 @@ import numpy as np
 from hexacue.hexapod import equations
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.occupant import DEFAULT_OCCUPANT, OccupantLimits
-from hexacue.hexapod.stop import BRAKING_SHARE, StopShape, excursion_limits, excursions, leg_acceleration
+from hexacue.hexapod.stop import BRAKING_SHARE, StopShape, excursions, leg_acceleration, outside_travel
 from hexacue.signals.conventions import TICK
 
 # Shares of each limit. What is left over absorbs the error of treating a tick as linear.
@@ -71,7 +71,7 @@ class Envelope:
         high = self.most_before_end(casadi, walls - places, speeds, braking)
         low = -self.most_before_end(casadi, walls + places, -speeds, braking)
 
-        outside = casadi.mmax(casadi.fabs(places) / excursion_limits(platform)) > 1.001
+        outside = outside_travel(platform, pose)
         slower, faster = self._speed_bounds(leg_speed, leg.speed * casadi.if_else(outside, _CRAWL_SHARE, SPEED_SHARE))
         most, step = ACCELERATION_SHARE * leg.acceleration, JERK_SHARE * leg.jerk * TICK
         leg_low, leg_high = (

@@ -20,7 +20,8 @@ from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.occupant import DEFAULT_OCCUPANT, OccupantLimits
 from hexacue.hexapod.projection import Projection
 from hexacue.hexapod.state import State, Step
-from hexacue.signals.conventions import TICK, Array
+from hexacue.signals.conventions import AXES, TICK, Array
+from hexacue.signals.exceptions import InputError
 
 # What the guard remembers from tick to tick, in one array. Walls are the envelope's ends: they start at the
 # platform's own place if that is further out, and follow it inward.
@@ -30,15 +31,22 @@ _LEGS, _FELT = slice(36, 42), slice(42, 48)  # follow the memory in a tick's res
 
 _ENVELOPE_TOLERANCE = 1e-6  # m/s2; lets a guarded motion pass again after a trip through a text file
 _OUTSIDE_PLAY = 5e-4  # share of its place by which a leg outside its travel may stray outward, through curvature
+_OUTSIDE_SPEED_SHARE = 0.2  # verified while outside the travel; the envelope aims a little lower
+_PARK_SHARE = 0.985  # of each limit; the envelope lets the platform near its walls, but never quite arrive
+_FASTEST_BRAKING = 0.4 / TICK  # rad/s; braking once a tick rings above 0.5 / TICK, and then grows
 _CREEP = 2e-3  # m/s or rad/s, below which braking hands over to the stop that ends exactly
 
 
 class Guard:
-    """Holds the platform's state, and advances it one safe tick at a time."""
+    """Holds the platform's state, and advances it one safe tick at a time.
+
+    The arrays in `state` and in each step are read-only, because the reserve stop is made from them.
+    """
 
     def __init__(
         self, platform: Platform, occupant: OccupantLimits = DEFAULT_OCCUPANT, pose: ArrayLike | None = None
     ) -> None:
+        _check_park_pose(platform)
         self._shape = stop.StopShape.of(platform, occupant)
         self._memory, self._proposal, self._candidate = np.zeros(_MEMORY), np.zeros(6), np.zeros(6)
         envelope, tick, self._resting_memory = _functions(platform, occupant)
@@ -57,6 +65,8 @@ class Guard:
         if state.pose.shape != (6,) or not np.isfinite(state.pose).all():
             raise ValueError(f"a pose is six finite numbers, not {pose}")
         self._memory[:] = self._resting_memory(state.pose).full().ravel()
+        for values in state:
+            values.setflags(write=False)
         self.state = self._stop_start = state
         self._stop_ticks_done = len(self._shape.gains)
 
@@ -85,7 +95,7 @@ class Guard:
     def brake(self) -> Step:
         """One tick of a firm, smooth stop. Repeated, it ends exactly at rest."""
         _, velocity, acceleration = self.state
-        rate = 2 / self._shape.braking_time
+        rate = min(2 / self._shape.braking_time, _FASTEST_BRAKING)
         if max(abs(velocity).max(), abs(acceleration).max() / rate) < _CREEP:
             return self._follow_stop(False)
         return self.step(acceleration - TICK * rate * (rate * velocity + 2 * acceleration))
@@ -118,9 +128,21 @@ class Guard:
 
     def _advance(self, changed: bool) -> Step:
         result, before = self._result.copy(), self.state
+        result.setflags(False)
         self._memory[:] = result[:_MEMORY]
         self.state = after = State(result[_POSE], result[_VELOCITY], result[_ACCELERATION])
         return Step(before.pose, before.velocity, after.acceleration, result[_LEGS], result[_FELT], changed)
+
+
+def _check_park_pose(platform: Platform) -> None:
+    places = stop.excursions(platform, casadi.DM(platform.park_pose)).full().ravel()
+    shares = abs(places) / stop.excursion_limits(platform)
+    if shares.max() > _PARK_SHARE:
+        limits = [f"leg {leg}'s travel" for leg in range(1, 7)] + [f"pose_limit in {axis}" for axis in AXES]
+        raise InputError(
+            f"{platform.name}: park_pose uses {shares.max():.1%} of {limits[shares.argmax()]}, and the platform "
+            f"can only park within {_PARK_SHARE:.1%}. Park nearer to neutral."
+        )
 
 
 @cache
@@ -135,6 +157,10 @@ def _functions(platform: Platform, occupant: OccupantLimits) -> tuple[Any, Any, 
     finite = casadi.mmin(casadi.fabs(proposed) < 1e300)
     bounds = {"rows": rows, "low": low, "high": high, "excess": casadi.if_else(finite, excess, np.nan)}
 
+    # A stop may end beyond a wall that closed in after it was verified. No tick would pass from there, were the
+    # platform's own place not always allowed.
+    ends = casadi.if_else(walls <= limits, limits, walls * (1 + _OUTSIDE_PLAY))
+    ends = casadi.fmax(ends, casadi.fabs(stop.excursions(platform, pose)))
     use = stop.worst_use(
         platform,
         occupant,
@@ -143,7 +169,8 @@ def _functions(platform: Platform, occupant: OccupantLimits) -> tuple[Any, Any, 
         velocity=velocity,
         acceleration=proposed,
         last_leg_acceleration=memory[_LEG_ACCELERATION],
-        walls=casadi.if_else(walls < limits, limits, walls * (1 + _OUTSIDE_PLAY)),
+        walls=ends,
+        speed_share=casadi.if_else(stop.outside_travel(platform, pose), _OUTSIDE_SPEED_SHARE, 1),
     )
     next_pose, next_velocity = equations.advance(pose, velocity, proposed, TICK)
     result = casadi.vertcat(

@@ -8,12 +8,15 @@ import casadi
 import numpy as np
 
 from hexacue.hexapod import equations
+from hexacue.hexapod.compiled import function_of
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.occupant import OccupantLimits
 from hexacue.signals.conventions import TICK, Array
+from hexacue.signals.exceptions import InputError
 
 BRAKING_SHARE = 0.7  # of an acceleration limit; the rest is for the legs' changing directions
 _HEAD_SPEED = 1.7  # times the leg speed: about what slanted legs give a level move
+_LONGEST_STOP = 3.0  # s; every tick checks the whole stop, and a longer one would not leave it time
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,13 @@ class StopShape:
         leg = platform.leg
         needed = leg.speed / min(leg.acceleration, occupant.head_acceleration / _HEAD_SPEED) / BRAKING_SHARE
         ramp = leg.acceleration / leg.jerk / TICK
+        if max(needed + 1.35 * ramp * TICK, 2.7 * ramp * TICK) > _LONGEST_STOP:
+            raise InputError(
+                f"{platform.name} would need more than {_LONGEST_STOP:g} s to stop from leg.speed ({leg.speed:g}), "
+                f"with leg.acceleration {leg.acceleration:g}, leg.jerk {leg.jerk:g} and the occupant's "
+                f"head_acceleration {occupant.head_acceleration:g}. "
+                + ("Raise leg.jerk or lower leg.acceleration." if 1.35 * ramp * TICK > needed else "Lower leg.speed.")
+            )
         ramp_in, ramp_out = max(2, math.ceil(1.7 * ramp)), max(2, math.ceil(ramp))
         hold = max(0, math.ceil(needed / TICK - (ramp_in + ramp_out) / 2))
         rising = np.arange(1, ramp_in + 1) / ramp_in
@@ -58,6 +68,11 @@ def excursion_limits(platform: Platform) -> Array:
     return np.array([platform.leg.travel] * 6 + list(platform.pose_limit))
 
 
+def outside_travel(platform: Platform, pose: Any) -> Any:
+    """Whether any leg or axis is beyond its limit by more than rounding."""
+    return casadi.mmax(casadi.fabs(excursions(platform, pose)) / excursion_limits(platform)) > 1.001
+
+
 def leg_acceleration(platform: Platform, pose: Any, velocity: Any, acceleration: Any) -> Any:
     """Over one tick, from the legs' lengths at its start, middle and end."""
     start, middle, end = (leg_lengths(platform, p) for p, _ in _start_middle_end(pose, velocity, acceleration))
@@ -74,34 +89,33 @@ def worst_use(
     acceleration: Any,
     last_leg_acceleration: Any,
     walls: Any,
+    speed_share: Any = 1.0,
 ) -> Any:
     """The largest share of any limit over one tick of `acceleration` and then the whole stop, as an SX expression.
 
-    `walls` bound the `excursions`. The stop ends at rest, so a share of at most 1 can be held for ever.
+    `walls` bound the `excursions`, and the legs may use `speed_share` of their speed.
+    The stop ends at rest, so a share of at most 1 can be held for ever.
     """
     leg = platform.leg
     stop_velocity = velocity + acceleration * TICK
     plan = [acceleration, *(stop_velocity * by_speed + acceleration * by_push for by_speed, by_push in shape.gains)]
-    places, speeds, pushes, jerks = [], [], [], []
-    heads: list[Any] = []
-    rates: list[Any] = []
+    places, speeds, pushes, jerks, heads, rates = [], [], [], [], [], []
+    measure = _tick_measures(platform)
     for held in plan:
-        _, middle, end = _start_middle_end(pose, velocity, held)
-        push = leg_acceleration(platform, pose, velocity, held)
-        mean_speed = (leg_lengths(platform, end[0]) - leg_lengths(platform, pose)) / TICK
-        places += [excursions(platform, middle[0]), excursions(platform, end[0])]
-        speeds.append(casadi.fabs(mean_speed) + casadi.fabs(push) * (TICK / 2))
+        middle, end, speed, push, head, rate = measure(pose, velocity, held)
+        places += [middle, end]
+        speeds.append(speed)
         pushes.append(push)
         jerks.append(push - last_leg_acceleration)
-        heads += equations.head_acceleration(casadi, platform, pose, velocity, held)
-        rates += equations.body_rate(casadi, *end)
-        (pose, velocity), last_leg_acceleration = end, push
+        heads.append(head)
+        rates.append(rate)
+        (pose, velocity), last_leg_acceleration = equations.advance(pose, velocity, held, TICK), push
     farthest = casadi.fabs(places[0])
     for place in places[1:]:
         farthest = casadi.fmax(farthest, casadi.fabs(place))
     shares = [
         casadi.mmax(farthest / walls),
-        _peak(speeds) / leg.speed,
+        _peak(speeds) / (speed_share * leg.speed),
         _peak(pushes) / leg.acceleration,
         _peak(jerks) / (leg.jerk * TICK),
         _peak(heads) / occupant.head_acceleration,
@@ -109,6 +123,23 @@ def worst_use(
     ]
     # A maximum skips NaN, so a comparison, which fails on it, has to catch it.
     return casadi.if_else(casadi.sumsqr(acceleration) < 1e12, _peak(shares), np.inf)
+
+
+def _tick_measures(platform: Platform) -> Any:
+    """What one tick uses, as a function: CasADi repeats that along a stop far faster than Python could."""
+    pose, velocity, held = (casadi.SX.sym(name, 6) for name in ("pose", "velocity", "held"))
+    _, middle, end = _start_middle_end(pose, velocity, held)
+    push = leg_acceleration(platform, pose, velocity, held)
+    mean_speed = (leg_lengths(platform, end[0]) - leg_lengths(platform, pose)) / TICK
+    measures = {
+        "middle": excursions(platform, middle[0]),
+        "end": excursions(platform, end[0]),
+        "leg_speed": casadi.fabs(mean_speed) + casadi.fabs(push) * (TICK / 2),
+        "leg_acceleration": push,
+        "head_acceleration": casadi.vertcat(*equations.head_acceleration(casadi, platform, pose, velocity, held)),
+        "angular_rate": casadi.vertcat(*equations.body_rate(casadi, *end)),
+    }
+    return function_of("measures", {"pose": pose, "velocity": velocity, "held": held}, measures)
 
 
 def _start_middle_end(pose: Any, velocity: Any, acceleration: Any) -> list[tuple[Any, Any]]:

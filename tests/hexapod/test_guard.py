@@ -8,10 +8,13 @@ from hexacue.hexapod.assessment import limit_use
 from hexacue.hexapod.equations import advance, head_acceleration
 from hexacue.hexapod.guard import Guard
 from hexacue.hexapod.occupant import OccupantLimits
+from hexacue.hexapod.platform import reach
 from hexacue.hexapod.projection import Projection
 from hexacue.hexapod.state import State
 from hexacue.models.cueing import Cued, follow, guard_motion
+from hexacue.models.travel import TRAVEL_SPEED, Travel
 from hexacue.signals.conventions import TICK
+from hexacue.signals.exceptions import InputError
 from hexacue.signals.motion import read_motion, write_motion
 from tests.hexapod.hostile import hostile_motion, hostile_steps
 
@@ -26,6 +29,18 @@ def assert_within_limits(platform, motion):
     use = limit_use(platform, motion)
     assert max(vars(use).values()) <= 1 + 1e-9, use
     return use
+
+
+def with_legs(platform, **change):
+    return platform.model_copy(update={"leg": platform.leg.model_copy(update=change)})
+
+
+def travel_to(platform, guard, goal):
+    travel, steps = Travel(platform, guard, goal, TRAVEL_SPEED), []
+    while not travel.done:
+        steps.append(travel.step())
+        assert len(steps) < 600
+    return steps
 
 
 def brake_to_rest(guard):
@@ -61,7 +76,7 @@ def test_limits_hold_even_if_the_solver_returns_rubbish(each_platform, monkeypat
 
 @pytest.mark.parametrize("change", [{"jerk": 15.0}, {"jerk": 5000.0}, {"acceleration": 1.5}, {"travel": 0.05}])
 def test_limits_hold_on_unusual_legs(platform, change):
-    unusual = platform.model_copy(update={"leg": platform.leg.model_copy(update=change)})
+    unusual = with_legs(platform, **change).model_copy(update={"park_pose": (0.0,) * 6})
     assert_within_limits(unusual, hostile_motion(Guard(unusual), unusual, 3000, seed=3))
 
 
@@ -170,3 +185,91 @@ def test_a_guarded_motion_passes_again_from_its_file(platform, tmp_path):
 def test_a_pose_that_is_not_finite_is_refused(platform):
     with pytest.raises(ValueError, match="six finite numbers"):
         Guard(platform, pose=[0, 0, np.nan, 0, 0, 0])
+
+
+def test_slow_strong_legs_brake_without_ringing(platform):
+    guard = Guard(with_legs(platform, speed=0.08, acceleration=10.0, jerk=2000.0))
+    for _ in range(30):
+        guard.step(UP)
+    assert motion_of(brake_to_rest(guard)).acceleration[:, 2].max() <= 0
+
+
+@pytest.mark.parametrize(
+    ("change", "cure"),
+    [({"jerk": 1e-9}, "Raise leg.jerk"), ({"acceleration": 1000.0}, "Raise leg.jerk"), ({"speed": 600.0}, "Lower leg")],
+)
+def test_a_stop_too_long_to_check_in_a_tick_is_refused(platform, change, cure):
+    with pytest.raises(InputError, match=f"more than 3 s to stop.*{cure}"):
+        Guard(with_legs(platform, **change))
+
+
+@pytest.mark.parametrize(("way", "limit"), [(-UP, "leg .'s travel"), (np.eye(6)[5], "pose_limit in yaw")])
+def test_a_park_pose_is_reached_exactly_or_refused(platform, way, limit):
+    narrow = platform.model_copy(update={"pose_limit": (*platform.pose_limit[:5], 0.2), "park_pose": (0.0,) * 6})
+    narrow = with_legs(narrow, travel=0.2)
+    edge = reach(narrow, way)
+    with pytest.raises(InputError, match=f"park_pose uses 99.*{limit}.*Park nearer"):
+        Guard(narrow.model_copy(update={"park_pose": tuple(0.995 * edge)}))
+    guard = Guard(narrow.model_copy(update={"park_pose": tuple(0.983 * edge)}))
+    travel_to(narrow, guard, 0.983 * edge)
+    assert (guard.state.pose == 0.983 * edge).all()
+
+
+def test_a_caller_cannot_write_into_the_state_that_the_stop_relies_on(platform):
+    guard = Guard(platform)
+    for values in (*guard.state, *guard.step(UP)[:3], *guard.state):
+        with pytest.raises(ValueError, match="read-only"):
+            values *= 2
+
+
+@pytest.mark.parametrize("proposal", [[0, 0, 1, 0, 0, 0], UP.astype(np.float32)], ids=["list", "float32"])
+def test_a_proposal_may_be_any_six_numbers(platform, proposal):
+    assert (Guard(platform).step(proposal).acceleration == UP).all()
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_proposal_that_is_not_finite_brakes(platform, value):
+    guard, twin = Guard(platform), Guard(platform)
+    for _ in range(10):
+        guard.step(UP)
+        twin.step(UP)
+    step = guard.step([value, 0, 1, 0, 0, 0])
+    assert step.guard_active
+    assert (step.acceleration == twin.brake().acceleration).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_failing_solver_neither_hurries_nor_strands_a_platform_outside(each_platform, monkeypatch, seed):
+    random, leg = np.random.default_rng(seed), each_platform.leg
+    guard = Guard(each_platform, pose=1.3 * reach(each_platform, random.normal(size=6) * each_platform.pose_limit))
+    steps = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Projection, "solve", lambda self: push)
+        for _ in range(8):
+            inward = 0.3 * random.normal(size=6) - 2 * guard.state.pose
+            for push in [inward] * 15 + [-inward] * 15:
+                steps.append(guard.step(100 * push))
+    motion = motion_of(steps + brake_to_rest(guard))
+    shares = abs(motion.legs - leg.mid_length) / leg.travel
+    assert (shares <= 1.001 * np.maximum(shares[0], 1)).all()
+    speeds = kinematics.leg_rates(each_platform, motion.pose, motion.velocity)
+    assert abs(speeds[shares.max(axis=1) > 1.001]).max(initial=0) < 0.21 * leg.speed
+    travel_to(each_platform, guard, np.zeros(6))
+    assert not guard.state.pose.any()
+
+
+def test_a_start_exactly_on_a_limit_never_passes_it(platform, monkeypatch):
+    monkeypatch.setattr(Projection, "solve", lambda self: 1e-3 * FORWARD)
+    narrow = platform.model_copy(update={"pose_limit": (0.2, *platform.pose_limit[1:])})
+    guard = Guard(narrow, pose=0.2 * FORWARD)
+    assert max(guard.step(FORWARD).pose[0] for _ in range(100)) == 0.2
+
+
+@pytest.mark.parametrize("answer", [UP, FORWARD, np.eye(6)[5]], ids=["up", "forward", "yaw"])
+def test_occupant_limits_hold_even_if_the_solver_returns_rubbish(platform, monkeypatch, answer):
+    monkeypatch.setattr(Projection, "solve", lambda self: 5 * answer)
+    guard = Guard(platform, OccupantLimits(head_acceleration=3.0, angular_rate=0.2))
+    motion = motion_of([guard.step(50 * answer) for _ in range(100)])
+    head = head_acceleration(np, platform, motion.pose.T, motion.velocity.T, motion.acceleration.T)
+    assert abs(np.array(head)).max() <= 3.0
+    assert abs(motion.velocity[:, 5]).max() <= 0.2
