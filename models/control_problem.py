@@ -33,7 +33,7 @@ TRAVEL_AND_SPEED = 18  # rows of `limit_shares`: six legs' travel, the pose box,
 _TRAVEL_MARGIN, _MARGIN, _JERK_MARGIN = 0.997, 0.96, 0.9
 
 
-def transition(ticks: int) -> tuple[Array, Array]:
+def transition(ticks: float) -> tuple[Array, Array]:
     """A and B of next = A state + B jerk, when each tick holds the acceleration that the line has at its middle."""
     seconds = ticks * TICK
     free = [[1, seconds, seconds**2 / 2], [0, 1, seconds], [0, 0, 1]]
