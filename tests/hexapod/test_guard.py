@@ -273,3 +273,13 @@ def test_occupant_limits_hold_even_if_the_solver_returns_rubbish(platform, monke
     head = head_acceleration(np, platform, motion.pose.T, motion.velocity.T, motion.acceleration.T)
     assert abs(np.array(head)).max() <= 3.0
     assert abs(motion.velocity[:, 5]).max() <= 0.2
+
+
+@pytest.mark.parametrize("answer", [[np.nan, 0, 0, 0, 0, 0], 2.2 * UP], ids=["one NaN", "too strong"])
+def test_weak_legs_are_spared_even_if_the_solver_returns_rubbish(platform, monkeypatch, answer):
+    monkeypatch.setattr(Projection, "solve", lambda self: answer)
+    weak = with_legs(platform, acceleration=1.5)
+    guard = Guard(weak)
+    motion = motion_of([guard.step(50 * UP) for _ in range(50)])
+    assert np.isfinite(motion.acceleration).all()
+    assert_within_limits(weak, motion)
