@@ -3,7 +3,7 @@
 import codecs
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -37,8 +37,10 @@ def read_text(path: Path) -> str:
     return text.lstrip("\ufeff")
 
 
-def check_writable(path: Path) -> None:
-    """Refuse an output path now, rather than after the long work that fills it."""
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output path now, rather than after the long work that fills it. It may be none of the `inputs`."""
+    if path.is_file() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"cannot write {path}: it is also an input, which would be lost. Give another name.")
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder. Give a file name.")
     if not path.parent.is_dir():

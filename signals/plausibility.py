@@ -20,7 +20,7 @@ def wrong_units(t: Array, samples: Array, speed: Array | None, attitude: Array |
         return problem
     if _rates_in_degrees(samples[rows], None if speed is None else speed[rows], t[-1] - t[0]):
         return "wx, wy and wz seem to be in degrees a second, not rad/s"
-    if attitude is not None and _attitude_in_degrees(t[rows], samples[rows, 3:], attitude[rows]):
+    if attitude is not None and is_in_degrees(t[rows], samples[rows, 3:], attitude[rows]):
         return "roll, pitch and yaw seem to be in degrees, not radians"
     return None
 
@@ -59,7 +59,8 @@ def _rates_in_degrees(samples: Array, speed: Array | None, seconds: float) -> bo
     return bool(typical > 0.5 and high > 1.2 and peak > 1.3 * high and 0 < np.median(abs(sideways)) < typical)
 
 
-def _attitude_in_degrees(t: Array, rates: Array, attitude: Array) -> bool:
+def is_in_degrees(t: Array, rates: Array, attitude: Array) -> bool:
+    """Whether an attitude turns some 57 times as far as its rates in rad/s add up to."""
     turned = np.diff(attitude, axis=0)
     expected = (rates[1:] + rates[:-1]).clip(-1e6, 1e6) / 2 * np.diff(t)[:, None]
     return any(

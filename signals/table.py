@@ -75,14 +75,14 @@ class Table:
         under = next((row for row in self.notes if len(row) > 1 and row != self.names), [])
         return split_unit(self.names[index])[1] or (under[index].strip("()[] ") if index < len(under) else "")
 
-    def texts(self, column: str | int, limit: int | None = None) -> list[str]:
-        """The column's cells without padding: all of them, or the first `limit`."""
-        index, texts = self.index(column), list[str]()
-        for block in self._blocks:
-            texts += self._cells(block, index)
-            if limit is not None and len(texts) >= limit:
-                break
-        return texts[:limit]
+    def head(self, count: int) -> list[list[str]]:
+        """The cells of the first rows, `count` at most."""
+        return [row.split(CELL_END) for row in self._blocks[0].split("\n", count)[:-1]]
+
+    def texts(self, column: str | int) -> list[str]:
+        """The column's cells, without padding."""
+        index = self.index(column)
+        return [cell for block in self._blocks for cell in self._cells(block, index)]
 
     def numbers(self, column: str | int) -> Array:
         """NaN where a cell is empty. Anything else that is no finite number is an InputError."""
