@@ -63,7 +63,7 @@ class Guard:
         """Be at rest at `pose`. Outside the limits, only slow inward motion will pass."""
         state = State.at_rest(np.asarray(pose, dtype=float))
         if state.pose.shape != (6,) or not np.isfinite(state.pose).all():
-            raise ValueError(f"a pose is six finite numbers, not {pose}")
+            raise ValueError(f"a pose is six finite numbers, not {state.pose}")
         self._memory[:] = self._resting_memory(state.pose).full().ravel()
         for values in state:
             values.setflags(write=False)
@@ -103,7 +103,9 @@ class Guard:
     def stop_accelerations(self) -> Array:
         """Shape (ticks, 6): the verified way from `state` to rest. Empty after a stop has run its course."""
         start = self._stop_start
-        return self._shape.gains[self._stop_ticks_done :] @ np.array([start.velocity, start.acceleration])
+        gains = self._shape.gains[self._stop_ticks_done :]
+        accelerations: Array = gains @ np.array([start.velocity, start.acceleration])
+        return accelerations
 
     def _passes(self) -> bool:
         self._tick.run()
@@ -128,7 +130,7 @@ class Guard:
 
     def _advance(self, changed: bool) -> Step:
         result, before = self._result.copy(), self.state
-        result.setflags(False)
+        result.setflags(write=False)
         self._memory[:] = result[:_MEMORY]
         self.state = after = State(result[_POSE], result[_VELOCITY], result[_ACCELERATION])
         return Step(before.pose, before.velocity, after.acceleration, result[_LEGS], result[_FELT], changed)

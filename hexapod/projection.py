@@ -50,7 +50,7 @@ class Projection:
 def _felt_metric(platform: Platform, pose: Any) -> Any:
     """The matrix that gives a change of acceleration's felt error, in squared thresholds."""
     change = casadi.SX.sym("change", 6)
-    force = equations.head_acceleration(casadi, platform, pose, np.zeros(6), change)
+    force = equations.head_acceleration(casadi, platform, pose, [0.0] * 6, change)
     rate = equations.body_rate(casadi, pose, change * _RATE_HORIZON)
     sensitivity = casadi.jacobian(casadi.vertcat(*force, *rate) / np.array(PERCEPTION_THRESHOLDS), change)
     return sensitivity.T @ sensitivity
