@@ -115,29 +115,29 @@ def scaled_tuning(platform: Platform) -> WashoutTuning:
     room = np.minimum(*(abs(reach(platform, side * np.eye(6))).max(axis=1) for side in (1, -1))).tolist()
     turning = platform.leg.speed / platform.radius  # rad/s
 
-    def translation(axis: int, frequency: float) -> Translation:
-        limit = min(room[axis] * frequency**2, 2 * platform.leg.speed * frequency, platform.leg.acceleration / 2)
+    def translation(axis: int, high_pass: float, damping: float) -> Translation:
+        limit = _limit(min(4 * room[axis], 3 * platform.leg.speed, platform.leg.acceleration / 2))
+        # Less room needs a stiffer return: the same push then moves the platform by the same share of it.
+        frequency = min(max(0.7 / math.sqrt(room[axis] + 0.01), 1.0), 5.0)
         return Translation(
-            gain=0.7, limit=_limit(limit / 2), smoothing=0.03, high_pass=1.0, frequency=frequency, damping=0.7
+            gain=1.0, limit=limit, smoothing=0.02, high_pass=high_pass, frequency=frequency, damping=damping
         )
 
-    def rotation(axis: int, frequency: float) -> Rotation:
-        limit = _limit(min(room[axis] * frequency, turning) / 2)
-        return Rotation(gain=0.8, limit=limit, smoothing=0.05, high_pass=1.0, frequency=frequency)
+    def rotation(axis: int, gain: float, high_pass: float, frequency: float) -> Rotation:
+        limit = _limit(min(room[axis], turning) / 2)
+        return Rotation(gain=gain, limit=limit, smoothing=0.03, high_pass=high_pass, frequency=frequency)
 
     def tilt(axis: int) -> Tilt:
-        rate_limit = _limit(min(0.15, turning / 3))
-        return Tilt(
-            gain=0.9, angle_limit=_limit(0.6 * room[axis]), rate_limit=rate_limit, smoothing=0.05, credit=1.0, pivot=1.0
-        )
+        angle_limit, rate_limit = _limit(0.65 * room[axis]), _limit(min(0.2, turning / 3))
+        return Tilt(gain=0.9, angle_limit=angle_limit, rate_limit=rate_limit, smoothing=0.2, credit=0.2, pivot=0.9)
 
     return WashoutTuning(
-        x=translation(0, 1.8),
-        y=translation(1, 1.8),
-        z=translation(2, 2.5),
-        roll=rotation(3, 1.6),
-        pitch=rotation(4, 1.6),
-        yaw=rotation(5, 1.0),
+        x=translation(0, 1.0, 1.6),
+        y=translation(1, 1.0, 1.6),
+        z=translation(2, 0.5, 0.7),
+        roll=rotation(3, 1.0, 0.7, 4.0),
+        pitch=rotation(4, 1.0, 0.7, 4.0),
+        yaw=rotation(5, 0.4, 0.3, 0.4),
         tilt_x=tilt(4),
         tilt_y=tilt(3),
     )

@@ -35,25 +35,24 @@ class _Effort(NamedTuple):
     rounds: int
 
 
-_QUICK, _FULL = _Effort(clips=12, rounds=7), _Effort(clips=64, rounds=16)
+_QUICK, _FULL = _Effort(clips=12, rounds=7), _Effort(clips=72, rounds=16)
 
-# A clip starts from rest in mid-drive, so its lead-in is not scored. After it the target is zero.
-_LEAD_IN, _SCORED, _TAIL = ticks(3), ticks(24), ticks(6)
+# A clip starts from rest in mid-drive, so its lead-in is not scored.
+_LEAD_IN, _SCORED = ticks(4), ticks(26)
 _SECONDS_A_CLIP = 45  # of generated driving: more than a clip, so that the clips come from more drives
 _BATCH = 4  # clips run together
-_RETURN_WEIGHT = 1000.0  # on the square of the pose and velocity left after the tail: 5 mm costs about 0.4%
 _GUARD_WEIGHT = 3.0  # a correction by the guard is a false cue, and counts this many times more than its error
 _STILL_COST = 0.1  # added to each drive's cost, so that a parked car does not dominate the geometric mean
 
 _NUDGE = 0.01  # of a parameter's logarithm
-_LONGEST_STEP = 0.7  # of the same, in one round
+_LONGEST_STEP = 0.5  # of the same, in one round
 _SEARCH = {
-    "gain": (0.02, 2.0),
+    "gain": (0.02, 1.5),
     "limit": (0.001, 10.0),
     "smoothing": (0.015, 1.0),
-    "high_pass": (0.05, 10.0),
+    "high_pass": (0.1, 10.0),
     "frequency": (0.3, 10.0),
-    "damping": (0.5, 2.5),
+    "damping": (0.4, 2.5),
     "angle_limit": (0.001, 1.0),
     "rate_limit": (0.001, 0.5),
     "credit": (0.02, 1.5),
@@ -189,7 +188,7 @@ class _Objective:
 
     def _products(self, filters: Array, clips: list[_Clip]) -> Array:
         """For each clip, M'M, where M is its residuals beside their derivatives by each parameter."""
-        targets = np.zeros((_LEAD_IN + _SCORED + _TAIL, 6, _BATCH))
+        targets = np.zeros((_LEAD_IN + _SCORED, 6, _BATCH))
         for lane, clip in enumerate(clips):
             targets[: len(clip.targets), :, lane] = clip.targets
         rows = np.asarray(self._roll_out(filters, targets))
@@ -207,6 +206,4 @@ class _Objective:
         if clip.attitude is not None and self._attitude_scales.any():
             attitude = clip.attitude[STRIDE - 1 :: STRIDE][first:end, :, None]
             terms.append((rows[first:end, 9:12] - attitude) * self._attitude_scales)
-        scored = np.hstack(terms).reshape(-1, rows.shape[-1]) / (end - first) ** 0.5
-        left_over = rows[end - 1 + _TAIL // STRIDE, 6:18] * _RETURN_WEIGHT**0.5
-        return np.vstack([scored, left_over], dtype=np.float64)
+        return np.asarray(np.hstack(terms, dtype=np.float64).reshape(-1, rows.shape[-1]) / (end - first) ** 0.5)

@@ -1,7 +1,7 @@
 """Every contender on every drive, on all cores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -47,7 +47,7 @@ class Comparison:
     runs: dict[Contender, list[Run]]  # by drive
     pairs: list[Pair]
     notes: list[str]
-    responses: dict[Contender, dict[str, Response]] = field(default_factory=dict)  # by channel
+    responses: dict[Contender, dict[str, Response]]  # by channel
 
     @property
     def summary(self) -> dict[Contender, Figures]:

@@ -16,7 +16,7 @@ from hexacue.signals.conventions import AXES, CHANNELS
 
 _HERE = Path(__file__).parent
 _OFFLINE = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
-_LEG_LIMITS = {"leg_travel": "Leg travel", "leg_speed": "Speed", "leg_acceleration": "Acceler.", "leg_jerk": "Jerk"}
+_LEG_LIMITS = {"leg_travel": "Leg travel", "leg_speed": "Speed", "leg_acceleration": "Acceleration", "leg_jerk": "Jerk"}
 _TERMS = {
     "Cue error": "RMS of felt minus target over time and six channels, below 3 Hz, in perception thresholds. "
     "At 1 the error is just perceptible. Over several drives, the geometric mean.",
@@ -60,7 +60,11 @@ class _Sections:
     def all(self) -> list[Element]:
         comparison = self._comparison
         sections = [
-            _section("Summary", "Lower is better. The terms are explained at the end.", self._headline(self._summary)),
+            _section(
+                "Summary",
+                "Lower is better. At the dashed line, an error is just perceptible. Terms are explained at the end.",
+                self._headline(self._summary),
+            ),
             _section(
                 "Error in each channel",
                 "RMS of felt minus target, vibration included. The dashed line is the threshold of perception.",

@@ -40,7 +40,7 @@ function axes(parent, height, x, y) {
     frame.append(svg("path", { class: "rule", d: `M${toX(tick)} 0v${height}` }));
     label(tick, { x: toX(tick), y: height + 14 });
   }
-  for (const tick of y.ticks ?? roundTicks(y.low, y.high, height / 36)) {
+  for (const tick of y.ticks ?? roundTicks(y.low, y.high, height / 26)) {
     frame.append(svg("path", { class: "rule", d: `M0 ${toY(tick)}h${width}` }));
     label(tick, { x: -6, y: toY(tick) + 4, "text-anchor": "end" });
   }
