@@ -56,6 +56,11 @@ class Conditioner:
     def distrusted(self) -> bool:
         return self._distrust > 0
 
+    @property
+    def delay(self) -> float:
+        """How far `values` lag behind the newest sample, s."""
+        return self.newest.t - self._resampler.cursor if self.newest and self._resampler else 0.0
+
     def accept(self, sample: Sample) -> None:
         """Take a fresh sample, or raise BadMessage."""
         _check_numbers(sample)

@@ -57,10 +57,6 @@ class NetworkSettings(Settings):
         return self
 
 
-class PortTaken(InputError):
-    """A port cannot be bound."""
-
-
 class Ports:
     """Binds sockets as the settings say, and closes them all."""
 
@@ -87,7 +83,7 @@ class Ports:
         try:
             bound.bind(self.endpoint(port))
         except zmq.ZMQError as error:
-            raise self._taken(self.settings.address, port, error.errno) from None
+            raise self._refusal(self.settings.address, port, error.errno) from None
         return bound
 
     def bind_http(self) -> socket.socket:
@@ -96,7 +92,7 @@ class Ports:
         try:
             listener = socket.create_server((address, self.settings.port_base + Port.HTTP), family=family)
         except OSError as error:
-            raise self._taken(address, Port.HTTP, error.errno) from None
+            raise self._refusal(address, Port.HTTP, error.errno) from None
         self._sockets.append(listener)
         return listener
 
@@ -118,8 +114,8 @@ class Ports:
         self._sockets.append(opened)
         return opened
 
-    def _taken(self, address: str, port: Port, errno: int | None) -> PortTaken:
-        return PortTaken(
+    def _refusal(self, address: str, port: Port, errno: int | None) -> InputError:
+        return InputError(
             f"cannot listen for {port.name.lower()} on {host_and_port(address, self.settings.port_base + port)}: "
             f"{os.strerror(errno or 0)}. Stop what holds it, or choose another --port-base or network.address."
         )

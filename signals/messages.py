@@ -36,7 +36,7 @@ class Sample(NamedTuple):
 class BadMessage(ValueError):
     """A message that is dropped. `reason` labels a metric, so it is one of a few fixed words.
 
-    The error's text appears in `status`, after "the last one was dropped: ".
+    The error's text appears in `status`, after "was dropped: ".
     """
 
     def __init__(self, reason: str, text: str) -> None:
@@ -47,7 +47,7 @@ class BadMessage(ValueError):
 def decode_map(frame: bytes | memoryview) -> dict[str, Any]:
     """Any message, as a dictionary. Raises only BadMessage."""
     if len(frame) > MAX_FRAME:
-        raise BadMessage("oversized", f"it has {len(frame)} bytes, and the limit is {MAX_FRAME}")
+        raise BadMessage("oversized", f"it is larger than {MAX_FRAME} bytes")
     try:
         message = msgpack.unpackb(frame, max_array_len=_MAX_ITEMS)
     except Exception:  # msgpack documents no narrower base

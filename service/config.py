@@ -1,0 +1,115 @@
+"""The service's one TOML file. docs/configuration.md explains it."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, create_model
+
+from hexacue.hexapod.occupant import OccupantLimits
+from hexacue.models.conditioning import InputLimits
+from hexacue.models.perturb import PerturbSettings
+from hexacue.models.registry import DEFAULT_ALGORITHM
+from hexacue.service.inputs.source import InputSettings
+from hexacue.service.kinds import driver_type, input_type
+from hexacue.service.outputs.driver import DriverSettings
+from hexacue.service.ports import NetworkSettings
+from hexacue.service.realtime import RealtimeSettings
+from hexacue.service.supervisor import SupervisionSettings
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.settings import Settings, check_settings, read_toml
+
+T = TypeVar("T")
+
+DEFAULT_INPUT, DEFAULT_DRIVER = InputSettings().kind, DriverSettings().kind
+
+
+class Config(Settings):
+    """Settings for `hexacue serve --config`. Every key may be left out. Paths start from this file's folder."""
+
+    platform: str = "hexapod-640"
+    """hexapod-640, hexapod-340 or a platform file."""
+    profile: str = "road"
+    """road, track or a profile file."""
+    algorithm: str = DEFAULT_ALGORITHM
+    """neural, imitation, washout or mpc."""
+    model: Path | None = Field(None, examples=["my-platform.onnx"])
+    """A model file, in place of the shipped one."""
+    intensity: Annotated[float, Field(strict=True, ge=0, le=1)] = 1.0
+    """Scales the target, until `hexacue ctl intensity` changes it."""
+    engage: bool = False
+    """Engage at the start. Refused with a hardware driver."""
+    network: NetworkSettings = NetworkSettings()
+    input: InputSettings
+    input_limits: InputLimits = InputLimits()
+    driver: DriverSettings
+    occupant: OccupantLimits = OccupantLimits()
+    supervision: SupervisionSettings = SupervisionSettings()
+    realtime: RealtimeSettings = RealtimeSettings()
+    perturb: PerturbSettings = PerturbSettings()
+
+
+def config_type(input_kind: object = DEFAULT_INPUT, driver_kind: object = DEFAULT_DRIVER) -> type[Config]:
+    """A Config whose [input] and [driver] tables have the keys of these kinds."""
+    tables: dict[str, Any] = {
+        "input": (input_type(input_kind).settings_type, ...),
+        "driver": (driver_type(driver_kind).settings_type, ...),
+    }
+    return create_model("Config", __base__=Config, __doc__=Config.__doc__, **tables)
+
+
+def parse_config(values: dict[str, Any], source: str = "the config") -> Config:
+    values = {"input": {}, "driver": {}} | values
+    for table in ("input", "driver"):
+        if not isinstance(values[table], dict):
+            raise InputError(f"{source}: '{table}' is a table. Write [{table}], and below it kind = \"...\".")
+    try:
+        kind = config_type(values["input"].get("kind", DEFAULT_INPUT), values["driver"].get("kind", DEFAULT_DRIVER))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    return check_settings(values, kind, source)
+
+
+def load_config(path: Path | None) -> Config:
+    """The file's settings with its paths resolved, or the defaults."""
+    if path is None:
+        return parse_config({})
+    config, folder = _resolve_paths(parse_config(read_toml(path), str(path)), path.parent), path.parent
+    perturb = config.perturb.model and _resolve_name(config.perturb.model, folder)
+    return config.model_copy(
+        update={
+            "platform": _resolve_name(config.platform, folder),
+            "profile": _resolve_name(config.profile, folder),
+            "perturb": config.perturb.model_copy(update={"model": perturb}),
+        }
+    )
+
+
+def with_flags(config: Config, *, port_base: int | None = None, perturb: str | None = None, **flags: Any) -> Config:
+    """The config under the command line's flags, which are named as its top-level keys. None means not given."""
+    changes = {key: value for key, value in flags.items() if value is not None}
+    if changes.get("algorithm", config.algorithm) != config.algorithm:
+        changes.setdefault("model", None)  # the config's model is for the config's algorithm
+    if port_base is not None:
+        changes["network"] = config.network.model_copy(update={"port_base": port_base})
+    if perturb is not None:
+        changes["perturb"] = config.perturb.model_copy(update={"model": perturb})
+    return config.model_copy(update=changes)
+
+
+def _resolve_paths(value: T, folder: Path) -> T:
+    resolved: Any = value
+    if isinstance(value, Path):
+        resolved = folder / value.expanduser()
+    elif isinstance(value, tuple):
+        resolved = tuple(_resolve_paths(item, folder) for item in value)
+    elif isinstance(value, dict):
+        resolved = {key: _resolve_paths(item, folder) for key, item in value.items()}
+    elif isinstance(value, BaseModel):
+        resolved = value.model_copy(update=_resolve_paths(dict(value), folder))
+    return resolved  # type: ignore[no-any-return]
+
+
+def _resolve_name(name: str, folder: Path) -> str:
+    """A file's path, or a built-in's name as it is."""
+    path = folder / Path(name).expanduser()
+    return str(path) if Path(name).suffix or path.is_file() else name

@@ -1,0 +1,157 @@
+"""The tick: read, step, write. Housekeeping comes after the setpoint has left."""
+
+import time
+import uuid
+from importlib.metadata import version
+from typing import Any
+
+import msgpack
+import zmq
+
+from hexacue.hexapod.state import Step
+from hexacue.models.fallback import FALLBACK
+from hexacue.service import control
+from hexacue.service.assembly import Cueing
+from hexacue.service.config import Config
+from hexacue.service.inputs.source import Input
+from hexacue.service.intake import Intake
+from hexacue.service.link import Link
+from hexacue.service.notify import Notifier
+from hexacue.service.ports import Ports
+from hexacue.service.realtime import collect_garbage
+from hexacue.service.responder import Responder
+from hexacue.service.status import explain
+from hexacue.service.supervisor import Supervisor
+from hexacue.service.web.feed import Feed
+from hexacue.signals.conventions import TICK
+from hexacue.signals.ports import Port
+from hexacue.signals.setpoints import SETPOINT_VERSION
+from hexacue.signals.states import ServiceState
+
+# How long into the tick input may be read: before the step, and in a flood once more after the setpoint.
+_READ_UNTIL, _CATCH_UP_UNTIL = 0.002, 0.006  # s
+_REPORT_EVERY = 10  # ticks between batches for the web process
+
+
+class Daemon:
+    def __init__(
+        self, config: Config, cueing: Cueing, ports: Ports, source: Input, link: Link, feed: Feed, notifier: Notifier
+    ) -> None:
+        self.config, self.pipeline = config, cueing.pipeline
+        self.supervisor: Supervisor = Supervisor(self.pipeline, link, config.supervision)
+        self.intake = Intake(source, self.pipeline.input)
+        self.run_id = uuid.uuid4().hex
+        self.seq = self.missed_ticks = 0
+        self._ports, self._link, self._feed, self._notifier = ports, link, feed, notifier
+        self._publisher = ports.bind(zmq.PUB, Port.SETPOINTS)
+        self.responders = [Responder(ports.bind(zmq.ROUTER, Port.CONTROL), lambda frames: control.answer(self, frames))]
+        if ports.doorman is not None:
+            self.responders.append(Responder(ports.doorman, ports.admit))
+        self._pack = msgpack.Packer().pack
+        self._tick_time: float | None = None
+        self._announced: ServiceState | None = None
+        self._facts = {
+            "version": version("hexacue"),
+            "run_id": self.run_id,
+            "platform": cueing.setup.platform.name,
+            "profile": config.profile,
+            "driver": config.driver.kind,
+            "perturbation": cueing.perturbation,
+        }
+
+    @property
+    def algorithm(self) -> str:
+        """The one running now."""
+        return FALLBACK if self.pipeline.algorithm.failure else self.config.algorithm
+
+    def tick(self, now: float, lateness: float, missed: int) -> None:
+        supervisor, link = self.supervisor, self._link
+        drained = self.intake.drain(now, now + _READ_UNTIL)
+        if problem := link.read(now):
+            supervisor.fail(problem)
+        self.missed_ticks += missed
+        if lateness > link.settings.stall_tolerance:
+            supervisor.fail(f"the service stalled for {1000 * lateness:.0f} ms")
+
+        started = time.monotonic()
+        step = supervisor.step()
+        step_time = time.monotonic() - started
+
+        setpoint = self._pack(self._setpoint(step, now, lateness))
+        self._publisher.send(setpoint)  # a PUB socket drops rather than waits
+        link.write(step, self.pipeline.guard.stop_accelerations)
+        self.seq += 1
+
+        supervisor.note_step_time(step_time)
+        if not drained and not self.intake.drain(now, now + _CATCH_UP_UNTIL):
+            self.intake.flooded_ticks += 1
+        self._keep_house(setpoint)
+        self._tick_time = time.monotonic() - now
+
+    def status(self) -> dict[str, Any]:
+        supervisor, intake, algorithm = self.supervisor, self.intake, self.pipeline.algorithm
+        newest, health = self.pipeline.input.newest, intake.describe(time.monotonic())
+        return self._facts | {
+            "state": supervisor.machine.state.value,
+            "reason": f"{explain(supervisor)} {health}",
+            "alarm": algorithm.failure and f"{self.config.algorithm} {algorithm.failure}; the washout has taken over",
+            "algorithm": self.algorithm,
+            "intensity": self.pipeline.fader.intensity,
+            "ticks": self.seq,
+            "missed_ticks": self.missed_ticks,
+            "guard_actions": supervisor.guard_actions,
+            "faults": supervisor.machine.faults,
+            "fallbacks": algorithm.failures,
+            "refused_clients": self._ports.refused_clients,
+            "input": {
+                "health": health,
+                "live": self.pipeline.input.live,
+                "source": newest.source if newest else None,
+                "fresh": intake.fresh,
+                "dropped": intake.dropped,
+                "flooded_ticks": intake.flooded_ticks,
+            },
+        }
+
+    def _setpoint(self, step: Step, now: float, lateness: float) -> dict[str, Any]:
+        pipeline, newest, measured = self.pipeline, self.pipeline.input.newest, self._link.report.pose
+        return {
+            "v": SETPOINT_VERSION,
+            "seq": self.seq,
+            "t": self.seq * TICK,
+            "state": str(self.supervisor.machine.state),
+            "pose": step.pose.tolist(),
+            "velocity": step.velocity.tolist(),
+            "acceleration": step.acceleration.tolist(),
+            "legs": step.legs.tolist(),
+            "vehicle": newest.values if newest else None,
+            "input_t": newest.t if newest else None,
+            "run_id": self.run_id,
+            "wall_time": time.time(),
+            "target": pipeline.target,
+            "felt": step.felt.tolist(),
+            "measured": None if measured is None else measured.tolist(),
+            "algorithm": self.algorithm,
+            "intensity": pipeline.fader.intensity,
+            "guard_active": step.guard_active,
+            "lateness": lateness,
+            "tick_time": self._tick_time,
+            "missed_ticks": self.missed_ticks,
+            "input_age": self.intake.age(now),
+        }
+
+    def _keep_house(self, setpoint: bytes) -> None:
+        self._feed.add(setpoint)
+        for responder in self.responders:
+            if responder.behind:
+                responder.serve()
+        state, notifier = self.supervisor.machine.state, self._notifier
+        if state is not self._announced or not self.seq % _REPORT_EVERY:
+            self._feed.add(self._pack({"status": self.status()}))
+            self._feed.flush()
+            collect_garbage()
+        if state is not self._announced:
+            notifier.send(("" if self._announced else "READY=1\n") + f"STATUS={state}")
+            self._announced = state
+        if notifier.watchdog_ticks and not self.seq % notifier.watchdog_ticks:
+            notifier.send("WATCHDOG=1")

@@ -1,0 +1,92 @@
+"""The service's life: open everything, tick until a signal has brought the platform to rest, close everything."""
+
+import logging
+import signal
+import time
+from contextlib import ExitStack, closing
+
+import uvloop
+
+from hexacue.service.assembly import assemble
+from hexacue.service.config import Config
+from hexacue.service.daemon import Daemon
+from hexacue.service.kinds import driver_type, input_type
+from hexacue.service.link import Link
+from hexacue.service.logs import background_logging
+from hexacue.service.notify import Notifier
+from hexacue.service.ports import Ports
+from hexacue.service.realtime import enter_realtime
+from hexacue.service.ticker import start_ticker
+from hexacue.service.web.feed import Feed
+from hexacue.signals.conventions import TICK
+from hexacue.signals.ports import Port, host_and_port
+
+_FIRST_REPORT = 2.0  # s to wait for the platform's pose, before starting in `fault`
+
+log = logging.getLogger(__name__)
+
+
+def serve(config: Config) -> None:
+    """Run the service in the main thread. It takes over the process's signals, log and garbage collector."""
+    with background_logging(), ExitStack() as stack:
+        notifier = stack.enter_context(closing(Notifier()))
+        cueing = assemble(config)
+        stack.callback(cueing.pipeline.algorithm.close)
+        ports = stack.enter_context(closing(Ports(config.network)))
+        source = stack.enter_context(closing(input_type(config.input.kind)(config.input, ports)))
+        listener = ports.bind_http()
+        feed = stack.enter_context(closing(Feed(listener, cueing.setup)))
+        platform = cueing.setup.platform
+        driver = stack.enter_context(closing(driver_type(config.driver.kind)(config.driver, platform)))
+        link = Link(driver, config.driver, platform)
+        _await_first_report(link)
+        daemon = Daemon(config, cueing, ports, source, link, feed, notifier)
+
+        log.info("%s on %s, through the %s driver", config.algorithm, platform.name, config.driver.kind)
+        log.info("input on %s; control on %s", source.description, ports.endpoint(Port.CONTROL))
+        log.info("live view and metrics on http://%s/", host_and_port(*listener.getsockname()[:2]))
+        if cueing.perturbation:
+            log.warning("sensor errors are added to the input: %s", cueing.perturbation)
+        if config.engage:
+            daemon.supervisor.engage()
+        else:
+            log.info("%s; `hexacue ctl engage` starts the motion", daemon.supervisor.machine.state)
+        _run(daemon, notifier)
+        log.info("ended, %s", daemon.supervisor.machine.state)
+
+
+def _await_first_report(link: Link) -> None:
+    deadline = time.monotonic() + _FIRST_REPORT
+    while link.read(time.monotonic()) and link.report.pose is None and time.monotonic() < deadline:
+        time.sleep(TICK)
+
+
+def _run(daemon: Daemon, notifier: Notifier) -> None:
+    loop, supervisor = uvloop.new_event_loop(), daemon.supervisor
+    ended = loop.create_future()
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # These stay until the process ends, so that a second signal cannot cut the parking or the closing short.
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda received, _: signals.append(received))
+
+    def tick(now: float, lateness: float, missed: int) -> None:
+        if ended.done():
+            return
+        if signals and not supervisor.shutting_down:
+            notifier.send("STOPPING=1")
+            supervisor.shut_down()
+        finished = supervisor.finished  # asked first, so that the last setpoint shows the platform at rest
+        try:
+            daemon.tick(now, lateness, missed)
+        except Exception as error:  # the loop would only log it, and tick on
+            ended.set_exception(error)
+        else:
+            if finished and supervisor.finished:
+                ended.set_result(None)
+
+    for responder in daemon.responders:
+        loop.add_reader(responder.socket.fileno(), responder.serve)
+    enter_realtime(daemon.config.realtime)
+    with closing(loop), closing(start_ticker(loop, tick)):
+        loop.run_until_complete(ended)

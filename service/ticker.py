@@ -1,0 +1,70 @@
+"""Wakes the tick on absolute deadlines. Ticks that were missed are skipped, never made up."""
+
+import asyncio
+import ctypes
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import TypeAlias
+
+from hexacue.signals.conventions import TICK
+
+# Called with time.monotonic(), how late that is for the first deadline not yet served, and how many were missed.
+Tick: TypeAlias = Callable[[float, float, int], None]
+
+_PERIOD = round(TICK * 1e9)  # ns
+_ABSOLUTE = 1  # TFD_TIMER_ABSTIME
+
+
+class Ticker:
+    """Runs anywhere, on the event loop's own timers, which are good to about a millisecond."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, tick: Tick) -> None:
+        self._loop, self._tick = loop, tick
+        self._deadline = time.monotonic_ns() + _PERIOD
+        self._start()
+
+    def close(self) -> None:
+        self._timer.cancel()
+
+    def _start(self) -> None:
+        # The loop rounds to milliseconds either way, so it wakes us early and `_wake` sleeps out the rest.
+        self._timer = self._loop.call_later(max((self._deadline - time.monotonic_ns()) / 1e9 - 0.001, 0), self._wake)
+
+    def _wake(self) -> None:
+        time.sleep(max(self._deadline - time.monotonic_ns(), 0) / 1e9)
+        self._serve()
+        self._start()
+
+    def _serve(self) -> None:
+        now = time.monotonic_ns()
+        late = now - self._deadline
+        if late >= 0:
+            missed = late // _PERIOD
+            self._deadline += (missed + 1) * _PERIOD
+            self._tick(now / 1e9, late / 1e9, missed)
+
+
+class TimerFdTicker(Ticker):
+    """Linux: the kernel keeps the deadlines. Python wraps timerfd only from 3.13."""
+
+    def close(self) -> None:
+        self._loop.remove_reader(self._descriptor)
+        os.close(self._descriptor)
+
+    def _start(self) -> None:
+        libc = ctypes.CDLL(None, use_errno=True)
+        self._descriptor = libc.timerfd_create(time.CLOCK_MONOTONIC, os.O_CLOEXEC)
+        interval_and_start = (ctypes.c_long * 4)(0, _PERIOD, *divmod(self._deadline, 10**9))
+        if self._descriptor < 0 or libc.timerfd_settime(self._descriptor, _ABSOLUTE, interval_and_start, None):
+            raise OSError(ctypes.get_errno(), "cannot start the tick's timer")
+        self._loop.add_reader(self._descriptor, self._wake)
+
+    def _wake(self) -> None:
+        os.read(self._descriptor, 8)
+        self._serve()
+
+
+def start_ticker(loop: asyncio.AbstractEventLoop, tick: Tick) -> Ticker:
+    return (TimerFdTicker if sys.platform == "linux" else Ticker)(loop, tick)

@@ -1,0 +1,73 @@
+"""Starts the web process, keeps it running, and pipes it the setpoints and the status without ever waiting."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import msgpack
+
+from hexacue.models.algorithm import Setup
+from hexacue.signals.scoring import band_coefficients
+
+_BACKLOG = 2**20  # bytes kept for a web process that does not read; about 13 s
+_RESTART_AFTER = 1.0  # s
+
+log = logging.getLogger(__name__)
+
+
+class _WebProcess:
+    """It ends when its standard input does, and so with the service, however that ends."""
+
+    def __init__(self, listener: socket.socket, greeting: bytes) -> None:
+        command = [sys.executable, "-P", "-m", "hexacue.service.web", str(listener.fileno())]
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, bufsize=0, pass_fds=[listener.fileno()], start_new_session=True
+        )
+        assert self.process.stdin is not None
+        self.pipe, self.unsent = self.process.stdin, bytearray(greeting)
+        os.set_blocking(self.pipe.fileno(), False)
+
+
+class Feed:
+    """The pipe carries msgpack maps: first {"rig": ...}, then setpoints and {"status": ...}."""
+
+    def __init__(self, listener: socket.socket, setup: Setup) -> None:
+        rig = {
+            "platform": setup.platform.model_dump(),
+            "thresholds": setup.profile.thresholds,
+            "cue_filter": [coefficients.tolist() for coefficients in band_coefficients("low")],
+        }
+        self._listener, self._greeting = listener, msgpack.packb({"rig": rig})
+        self._web = _WebProcess(listener, self._greeting)
+        self._closing = threading.Event()
+        self._keeper = threading.Thread(target=self._keep_running, name="web", daemon=True)
+        self._keeper.start()
+
+    def add(self, message: bytes) -> None:
+        if len(unsent := self._web.unsent) < _BACKLOG:
+            unsent += message
+
+    def flush(self) -> None:
+        web = self._web
+        with suppress(OSError):  # it has died, and another will start
+            del web.unsent[: web.pipe.write(web.unsent) or 0]
+
+    def close(self) -> None:
+        self._closing.set()
+        while self._keeper.is_alive():  # again, if it was just starting another
+            self._web.process.kill()
+            self._keeper.join(0.1)
+        self._web.pipe.close()
+
+    def _keep_running(self) -> None:
+        while True:
+            status = self._web.process.wait()
+            if self._closing.wait(_RESTART_AFTER):
+                return
+            log.warning("the web process ended with status %d, and is started again", status)
+            with suppress(OSError):  # out of memory or processes, perhaps; the next round tries again
+                self._web = _WebProcess(self._listener, self._greeting)
