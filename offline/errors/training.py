@@ -11,7 +11,7 @@ import numpy as np
 import optax
 
 from hexacue.offline.errors.inputs import Rows, Scaling
-from hexacue.offline.errors.loss import multi_step_loss, one_step_loss, spread_mismatch
+from hexacue.offline.errors.loss import free_run_mismatch, multi_step_loss, one_step_loss
 from hexacue.offline.errors.network import Layers, initial_layers, predict
 from hexacue.offline.errors.settings import FitSettings
 from hexacue.offline.errors.tracks import Tracks
@@ -60,7 +60,7 @@ def train(tracks: Tracks, settings: FitSettings, progress: Progress = silent) ->
 
     @jax.jit
     def judge(layers: Layers, validation: Rows, checks: Rows) -> jax.Array:
-        return one_step_loss(layers, scaling, validation) + spread_mismatch(layers, scaling, checks, check_key)
+        return one_step_loss(layers, scaling, validation) + free_run_mismatch(layers, scaling, checks, check_key)
 
     descend = jax.jit(partial(_descend, scaling, settings, key))
     data = jax.device_put((rows, np.flatnonzero(~held_out)))
