@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
 from hexacue.models.network import METADATA_KEY, Network
@@ -36,9 +36,9 @@ class Graph:
         self._nodes.append(helper.make_node("Identity", [tensor], [name]))
         self._outputs.append(_row(name, size))
 
-    def constant(self, values: ArrayLike) -> str:
+    def constant(self, values: ArrayLike, dtype: DTypeLike = np.float32) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(values, np.float32), name))
+        self._constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
     def apply(self, operator: str, *tensors: str, **attributes: Any) -> str:
@@ -49,6 +49,14 @@ class Graph:
     def dense(self, tensor: str, weights: ArrayLike, bias: ArrayLike | None = None) -> str:
         """tensor @ weights + bias."""
         return self.apply("Gemm", tensor, *(self.constant(values) for values in (weights, bias) if values is not None))
+
+    def pick(self, tensor: str, columns: ArrayLike) -> str:
+        return self.apply("Gather", tensor, self.constant(columns, np.int64), axis=1)
+
+    def split(self, tensor: str, sizes: Sequence[int]) -> list[str]:
+        names = [f"split{len(self._nodes)}_{part}" for part in range(len(sizes))]
+        self._nodes.append(helper.make_node("Split", [tensor, self.constant(sizes, np.int64)], names, axis=1))
+        return names
 
     def serialise(self, metadata: Mapping[str, Any]) -> bytes:
         graph = helper.make_graph(self._nodes, "hexacue", self._inputs, self._outputs, self._constants)

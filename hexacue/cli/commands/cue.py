@@ -1,0 +1,53 @@
+"""`hexacue cue`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hexacue.cli.options import AlgorithmOption, ModelOption, PlatformOption, PreviewOption, ProfileOption, SeedOption
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: hexacue cue drive.csv -o motion.csv --preview 3")
+def cue(
+    drive: Annotated[Path, typer.Argument(help="A drive file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The motion file to write.")],
+    algorithm: AlgorithmOption = "neural",
+    platform: PlatformOption = "hexapod-640",
+    profile: ProfileOption = "road",
+    model: ModelOption = None,
+    preview: PreviewOption = 0.0,
+    as_live: Annotated[bool, typer.Option("--as-live", help="Add the service's input conditioning and fades.")] = False,
+    perturb: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Add sensor errors: imu, or a model from `errors fit`.")
+    ] = None,
+    seed: SeedOption = 0,
+) -> None:
+    """Turn a drive into a platform motion, with the service's own cueing and guard."""
+    from hexacue.cli.progress import progress_bars
+    from hexacue.hexapod.assessment import limit_use, score_motion
+    from hexacue.hexapod.platform import load_platform
+    from hexacue.models.algorithm import Setup
+    from hexacue.models.perturb import PerturbSettings
+    from hexacue.offline.cue import cue, cue_live
+    from hexacue.signals.drive import read_drive
+    from hexacue.signals.files import check_outputs
+    from hexacue.signals.motion import write_motion
+    from hexacue.signals.profile import load_profile
+
+    setup = Setup(load_platform(platform), load_profile(profile), model)
+    check_outputs([output], [drive, platform, profile, model, perturb])
+    loaded, errors = read_drive(drive), PerturbSettings(model=perturb, seed=seed)
+    with progress_bars() as progress:
+        if as_live:
+            cued = cue_live(algorithm, loaded, setup, preview, errors)
+        else:
+            cued = cue(algorithm, loaded, setup, preview, progress, errors)
+    write_motion(output, cued.motion)
+    summary = f"Wrote {output}: {loaded.seconds:.1f} s"
+    if len(loaded) > 2:
+        summary += f", cue error {score_motion(setup.platform, setup.profile, loaded, cued.motion).cue_error:.3f}"
+    travel = limit_use(setup.platform, cued.motion).leg_travel
+    print(f"{summary}, {travel:.0%} of the legs' travel, guard active on {cued.guard_active.mean():.1%} of ticks.")

@@ -1,0 +1,1 @@
+"""Training the `neural` algorithm through closed-loop rollouts."""

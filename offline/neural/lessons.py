@@ -1,0 +1,50 @@
+"""What the network practises on: which drives, under which gains, and how often."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from hexacue.models.perturb import PerturbSettings, perturb_drive
+from hexacue.models.washout_tuning import nearest_profile
+from hexacue.offline.neural.episodes import Lesson
+from hexacue.offline.parallel import parallel_map
+from hexacue.signals.conventions import Array
+from hexacue.signals.drive import Drive
+from hexacue.signals.profile import PROFILES, Profile
+from hexacue.signals.progress import Progress
+
+KINDS = ("town", "town", "country", "motorway", "track", "track")
+
+_MISMATCH_SHARE = 0.04  # a race at road gains, or the reverse: rare, but it must stay sane
+_OWN_MINUTES = 30  # of a user's drives, at which they get half of the practice; fewer would be learnt by heart
+
+
+def plan_lessons(profile: Profile, generated: Sequence[Drive], own: Sequence[Drive]) -> list[Lesson]:
+    """One network serves both built-in profiles. `profile` gives the weights, and replaces the one that it is like."""
+    profiles = {name: profile.model_copy(update={"gains": built_in.gains}) for name, built_in in PROFILES.items()}
+    profiles[nearest_profile(profile)] = profile
+    lessons = [
+        Lesson(drive, scaled, 1.0 if (name == "track") == drive.name.startswith("track") else _MISMATCH_SHARE)
+        for drive in generated
+        for name, scaled in profiles.items()
+    ]
+    if own:
+        seconds = sum(drive.seconds for drive in own)
+        odds = min(1.0, max(0.1, seconds / 60 / _OWN_MINUTES))
+        lessons += [Lesson(drive, profile, odds * sum(d.seconds for d in generated) / seconds) for drive in own]
+    return lessons
+
+
+def with_sensor_errors(lessons: Sequence[Lesson], perturb: PerturbSettings, progress: Progress) -> list[Lesson]:
+    """Every other drive gets errors in what the network is shown, and is still judged against the clean drive."""
+    drives = list(dict.fromkeys(lesson.drive for lesson in lessons))[::-2]
+    errors = {}
+    for drive, found in zip(drives, parallel_map(partial(_errors, perturb), list(enumerate(drives))), strict=True):
+        errors[drive] = found
+        progress("Adding sensor errors", len(errors), len(drives))
+    return [replace(lesson, errors=errors.get(lesson.drive)) for lesson in lessons]
+
+
+def _errors(perturb: PerturbSettings, job: tuple[int, Drive]) -> Array:
+    number, drive = job
+    return perturb_drive(drive, perturb.model_copy(update={"seed": perturb.seed + number})).samples - drive.samples
