@@ -37,9 +37,9 @@ _HELD_OUT = 0.1
 # For each axis, the proposal is the predicted acceleration plus pulls towards the predicted pose and velocity, in
 # these amounts. The acceleration alone drifts into the limits. Chosen in closed loop on generated drives.
 _BLEND = {
-    "acceleration": (1.0,) * 6,
-    "pose": (4.0,) * 6,
-    "velocity": (4.0,) * 6,
+    "acceleration": (2.1, 2.1, 1.1, 0.2, 0.2, 0.4),
+    "pose": (2.0, 2.0, 4.5, 8.4, 8.4, 3.4),
+    "velocity": (1.5, 1.5, 3.0, 6.3, 6.3, 4.8),
 }
 
 _STATE = slice(POSE.start, VELOCITY.stop)
