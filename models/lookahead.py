@@ -46,7 +46,7 @@ class Lookahead:
         self._sums = np.zeros((LONGEST + 1, 6))
 
     def update(self, target: Array, preview: Array, present: Array) -> tuple[Array, Array, Array]:
-        """The blocks' changes (BLOCKS, 6) from the smoothed `present`, their known shares, and this tick's miss (6,)."""
+        """The blocks' changes (BLOCKS, 6) from the smoothed `present`, their known shares, and this tick's miss."""
         # The horizon slews, so that a preview which appears or vanishes does so over half a second.
         slew = 1 + self.horizon // 12
         self.horizon = min(max(len(preview), self.horizon - slew), self.horizon + slew, LONGEST)

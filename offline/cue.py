@@ -5,8 +5,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from hexacue.models.algorithm import Setup
+from hexacue.models.as_live import cue_as_live
 from hexacue.models.cueing import Cued, cue_drive, guard_motion
-from hexacue.models.perturb import PerturbSettings, perturb_drive
+from hexacue.models.perturb import PerturbSettings, load_perturbation, perturb_drive
 from hexacue.models.registry import load_algorithm
 from hexacue.signals.drive import Drive
 from hexacue.signals.exceptions import InputError
@@ -27,6 +28,14 @@ def cue(
         return _cue_optimally(drive, setup, progress)
     with closing(load_algorithm(name, setup)) as algorithm:
         return cue_drive(algorithm, drive, setup, preview, progress=progress)
+
+
+def cue_live(name: str, drive: Drive, setup: Setup, preview: float, perturb: PerturbSettings) -> Cued:
+    """As `cue`, but with the service's input conditioning and fades."""
+    if name == "optimal":
+        raise InputError("'optimal' cannot run live, so it has no --as-live. Leave that flag out.")
+    with closing(load_algorithm(name, setup)) as algorithm:
+        return cue_as_live(algorithm, drive, setup, preview, load_perturbation(perturb))
 
 
 def _cue_optimally(drive: Drive, setup: Setup, progress: Progress) -> Cued:

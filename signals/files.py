@@ -3,7 +3,7 @@
 import codecs
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -47,6 +47,16 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"cannot write {path}: there is no folder {path.parent}. Create it first.")
     if not os.access(path if _is_device(path) else path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: permission denied. Choose another folder.")
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
+    """Refuse outputs that cannot be written, or that would overwrite an input or each other."""
+    taken = {Path(path).resolve() for path in inputs if path is not None}
+    for path in outputs:
+        check_writable(path)
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice, and would be overwritten. Give the output a name of its own.")
+        taken.add(path.resolve())
 
 
 @contextmanager

@@ -31,12 +31,14 @@ class Lesson:
     drive: Drive
     profile: Profile
     share: float = 1.0
+    errors: Array | None = None  # (ticks, 6), added to the samples that the policy is shown
 
 
 class Window(NamedTuple):
     """A stretch of one episode, or of several with streams as the first axis."""
 
-    target: Floats  # (ticks + 1, 6)
+    wanted: Floats  # (ticks + 1, 6): the true target
+    target: Floats  # (ticks, 6): as the policy is shown it
     miss: Floats  # (ticks, 6)
     changes: Floats  # (steps, BLOCKS, 6), measured from zero rather than from the present
     attitude: Floats  # (steps, 3): roll, pitch, and 1 if they are known
@@ -86,7 +88,11 @@ class _Episode:
         scale = np.exp(random.normal(0, 0.2) + random.normal(0, [0.2, 0.2, 0.35, 0.35, 0.35, 0.1]))
         scale[5] *= scale[1] / np.exp(np.log(scale).mean())
         fade = np.minimum(1, np.arange(len(drive)) / ticks(random.uniform(0.3, 2)))
-        self._target = _padded(lesson.profile.target(drive.samples) * scale * (fade * fade[::-1])[:, None], padding)
+        fade = (fade * fade[::-1])[:, None]
+        self._wanted = self._target = _padded(lesson.profile.target(drive.samples) * scale * fade, padding)
+        if lesson.errors is not None:
+            errors = lesson.errors[start : start + len(drive)] * lesson.profile.gains * fade
+            self._target = self._wanted + _padded(errors, padding)
         # Drives combine by a geometric mean, so a gentle one counts as much as a hard one.
         self._weight = 1 / (1 + (energy * scale**2).mean())
         self._gain = gain_input(lesson.profile) * random.uniform(0.8, 1.25)
@@ -98,7 +104,7 @@ class _Episode:
 
         self._horizon = self._draw_horizon()
         self._exact = random.random() > _POOR_PREVIEW_SHARE
-        self._expected, self._offset = (self._target, None) if self._exact else self._poor_preview(other)
+        self._expected, self._offset = (self._wanted, None) if self._exact else self._poor_preview(other)
         self._sums = np.cumsum(self._expected, axis=0)
         self._fading = np.exp(-np.arange(LONGEST + 1) * TICK / random.uniform(0.3, 2))
 
@@ -118,8 +124,7 @@ class _Episode:
         if self._horizon:
             sums = np.array([self._sums[edge:][middles] for edge in cut.edges])
             sums -= sums[0].copy()
-            if not self._exact:
-                miss = self._target[rows] - self._expected[rows]
+            miss = self._target[rows] - self._expected[rows]
             if self._offset is not None:
                 sums += (np.cumsum(self._fading) - 1)[cut.edges, None, None] * self._offset[middles]
                 lead = min(self._horizon, CHECK_TICKS)
@@ -131,8 +136,9 @@ class _Episode:
             facts[:, -4], facts[:, -3], facts[:, -2] = speed_inputs(self._speed[middles])
         # An exact preview leaves less error, and the same relative gain there should count the same.
         weight = self._weight * (1 + 2 * self._exact * min(1, self._horizon / 150) ** 0.7)
-        fields = (self._target[first : first + length + 1], miss, changes, self._attitude[middles], facts, weight)
-        return Window(*(np.asarray(field, np.float32) for field in (*fields, first == 0)))
+        shown = (self._target[rows], miss, changes, self._attitude[middles], facts)
+        fields = (self._wanted[first : first + length + 1], *shown, weight, first == 0)
+        return Window(*(np.asarray(field, np.float32) for field in fields))
 
     def _draw_horizon(self) -> int:
         draw = self._random.random()

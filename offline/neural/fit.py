@@ -1,5 +1,6 @@
 """The training loop, with checkpoints."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from hexacue.signals.profile import Profile
 from hexacue.signals.progress import Progress, silent
 
 _CHECKPOINT_EVERY, _ROTATE_EVERY, _WARM_UP = 200, 20, 60  # updates
+_FINE_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Schedule:
     pairs: int = 48  # of hidden units in each layer
     streams: int = 32
     learning_rate: float = 4e-3
+
+    @classmethod
+    def of(cls, updates: int) -> "Schedule":
+        fine = math.ceil(updates * _FINE_SHARE)
+        return cls(updates - fine, fine)
 
     @property
     def updates(self) -> int:

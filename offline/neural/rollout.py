@@ -65,18 +65,18 @@ class Rollout:
     def see(self, carry: Carry, window: Window) -> Seen:
         going = 1 - jnp.asarray(window.fresh)[:, None]
         carry = Carry(carry.state * going, carry.memory * going)
-        target, miss, changes, attitude, facts = (jnp.moveaxis(field, 0, 1) for field in window[:5])
+        wanted, target, miss, changes, attitude, facts = (jnp.moveaxis(field, 0, 1) for field in window[:6])
         length, streams, _ = miss.shape
         memory = features.run_bank(
-            carry.memory.reshape(-1, streams * 6), target[:-1].reshape(length, -1), miss.reshape(length, -1)
+            carry.memory.reshape(-1, streams * 6), target.reshape(length, -1), miss.reshape(length, -1)
         ).reshape(length, -1, streams, 6)
         stage = PRESENT.start // 6
         present = self._coarse(jnp.concatenate([carry.memory[None, stage], memory[:-1, stage]]))
         changes = changes - (facts[..., :BLOCKS] * np.eye(BLOCKS)[0])[..., None] * present[:, :, None]
         signals, context = features.features(
-            jnp.moveaxis(self._coarse(memory), 1, 2), self._coarse(target[:-1]), changes, attitude[..., :2], facts
+            jnp.moveaxis(self._coarse(memory), 1, 2), self._coarse(target), changes, attitude[..., :2], facts
         )
-        return Seen(signals, context, self._coarse((target[:-1] + target[1:]) / 2), carry, memory[self.advance - 1])
+        return Seen(signals, context, self._coarse((wanted[:-1] + wanted[1:]) / 2), carry, memory[self.advance - 1])
 
     def loss(
         self, parameters: policy.Parameters, frame: policy.Frame, seen: Seen, window: Window

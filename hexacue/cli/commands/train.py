@@ -44,7 +44,7 @@ def train(
     from hexacue.signals.files import check_outputs
     from hexacue.signals.profile import load_profile
 
-    flags = {"algorithm": algorithm, "platform": platform, "profile": profile, "seed": seed}
+    flags: dict[str, object] = {"algorithm": algorithm, "platform": platform, "profile": profile, "seed": seed}
     flags |= {"minutes": minutes, "updates": updates, "perturb": perturb}
     words = [word for name, value in flags.items() if value is not None for word in (f"--{name}", str(value))]
     words += [word for path in drives or [] for word in ("--drives", str(path))] + ["--quick"] * quick
