@@ -13,7 +13,7 @@ from hexacue.signals.conventions import Array
 SHORTEST_GAP, LONGEST_GAP = 0.05, 200.0  # periods; the network is told nothing beyond these
 
 _AVERAGE_GAINS = (1 / 4, 1 / 16, 1 / 64, 1 / 256)
-_LEAST_REACH = 3.0
+_LEAST_SCALE, _LEAST_REACH = 1e-12, 3.0
 _RIDGE = 1e-4  # shares the slope between features that repeat each other
 
 
@@ -67,7 +67,7 @@ class Scaling:
         low, high = features.min(0), features.max(0)
         trend = np.column_stack([regress(features, errors) for errors in tracks.errors.T])
         remains = tracks.errors - trend[0] - features @ trend[1:]
-        error_scale = np.maximum(np.nanstd(remains, axis=0), 1e-12)
+        error_scale = np.maximum(np.nanstd(remains, axis=0), _LEAST_SCALE)
         linear = _fit_linear(remains / error_scale, tracks)
         reach = np.maximum(np.nanquantile(abs(remains / error_scale), 0.999, axis=0), _LEAST_REACH)
         period = float(np.median(tracks.steps)) if len(tracks.steps) else 1.0
@@ -88,7 +88,9 @@ class Scaling:
             features=np.where(tracks.first[:, None], 0.0, np.roll(features, 1, axis=0)),
             gap=np.where(previous >= 0, (tracks.t[:, None] - tracks.t[previous]) / self.period, NEVER),
         )
-        return Rows(features, np.nan_to_num(errors), ~np.isnan(errors), past)
+        # A channel without error has nothing to learn, and its steep likelihood would drown the others.
+        seen = ~np.isnan(errors) & (self.error_scale > _LEAST_SCALE)
+        return Rows(features, np.nan_to_num(errors), seen, past)
 
 
 def regress(inputs: Array, values: Array) -> Array:
