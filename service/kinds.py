@@ -10,6 +10,10 @@ from hexacue.signals.exceptions import InputError
 
 INPUTS = {
     "zeromq": "hexacue.service.inputs.zeromq:ZeroMqInput",
+    "forza": "hexacue.service.inputs.forza:ForzaInput",
+    "f1": "hexacue.service.inputs.f1:F1Input",
+    "dirt-rally": "hexacue.service.inputs.dirt_rally:DirtRallyInput",
+    "udp": "hexacue.service.inputs.generic:GenericInput",
 }
 DRIVERS = {
     "emulator": "hexacue.service.outputs.emulated:EmulatedDriver",

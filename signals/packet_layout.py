@@ -142,6 +142,13 @@ class PacketCodec:
                 numbers[slot] = number if code in "fd" else round(number)
         return self._struct.pack(*numbers)
 
+    def period(self, name: str) -> float | None:
+        """After how much, in SI units, a field repeats itself. None unless there is such a field and it wraps."""
+        if name not in self._named:
+            return None
+        _, code, field = self._named[name]
+        return (_RANGES[code][1] + 1) * abs(field.scale) if field.wraps else None
+
     def _as_sent(self, constant: float, code: str) -> Any:
         try:
             return struct.unpack(self._order + code, struct.pack(self._order + code, constant))[0]
