@@ -1,6 +1,7 @@
 """Which samples to believe, and what they say on each tick."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +18,7 @@ _LATEST_T = 1e12  # s: beyond it, a float is too coarse for a tick
 _STRIKES = 3  # ticks in a row that bring only implausible samples, before the input is distrusted
 _DISTRUST_TICKS = ticks(1.0)
 _REJOIN = 15.0  # m/s2. Noise is often within the limits by chance, but seldom this near the last good sample
-_SHORTEST_RUN = ticks(0.25)  # two clocks on one connection would otherwise restart the run on every sample
+_LEAP, _CONFIRMATIONS = 25.0, 3  # m/s2 of horizontal force from one sample to the next, and samples
 
 
 class InputLimits(Settings):
@@ -44,8 +45,12 @@ class Conditioner:
         self._lowest, self._highest, self._top_speed = REST - self._bounds, REST + self._bounds, limits.speed
         self._resampler: Resampler | None = None
         self._foreseeing: Sample | None = None  # the newest sample that had a preview
-        self._strikes = self._distrust = self._run_ticks = 0
-        self._struck = self._suspicious = False
+        self._doubted: deque[tuple[float, Sequence[float]]] = deque()
+        self._unconfirmed = 0  # samples still to come before the last leap is believed
+        self._struck = self._suspicious = False  # an implausible sample came on this tick; since the last good one
+        self._strikes = 0
+        self._distrust = self._two_clocks = 0  # ticks left of each
+        self._clock_left = math.inf  # where the sender's clock stood before it last went back
         self.newest: Sample | None = None  # the newest fresh sample, as received
         self.silent_ticks = SILENCE_TICKS + 1  # since it arrived, counting its own tick
         self.runs = 0  # rises when a sender starts, restarts or comes back
@@ -68,12 +73,13 @@ class Conditioner:
         self._check_plausible(sample)
         foreseeing = self._plausible_preview(sample) if sample.preview else None
         values = sample.values + _lean(sample.attitude)
-        if continues and self._resampler:
-            self._resampler.add(sample.t, values)
+        if continues:
+            self._add(sample.t, values)
             self._foreseeing = foreseeing or self._foreseeing
         else:
             self._resampler, self._foreseeing = Resampler(sample.t, values), foreseeing
-            self.runs, self._run_ticks = self.runs + 1, 0
+            self.runs += 1
+            self._doubted.clear()
         self.newest, self.silent_ticks, self._strikes, self._suspicious = sample, 0, 0, False
 
     def advance(self) -> None:
@@ -85,7 +91,7 @@ class Conditioner:
         elif self._distrust:
             self._distrust -= 1
         self.silent_ticks += 1
-        self._run_ticks += 1
+        self._two_clocks -= self._two_clocks > 0
         heard = self.silent_ticks <= SILENCE_TICKS
         self.live = heard and not self._distrust
         if heard and self._resampler:
@@ -100,6 +106,23 @@ class Conditioner:
             self._foreseeing = None
         return expected
 
+    def _add(self, t: float, values: Sequence[float]) -> None:
+        """A leap is a kerb or the start of noise. It waits for a few samples, because noise soon gives itself away."""
+        assert self.newest is not None
+        assert self._resampler is not None
+        before = self.newest.values
+        if math.hypot(values[0] - before[0], values[1] - before[1]) > _LEAP:
+            self._unconfirmed = _CONFIRMATIONS + 1
+        if self._unconfirmed:
+            self._unconfirmed -= 1
+            self._doubted.append((t, values))
+            if len(self._doubted) > _CONFIRMATIONS:
+                self._resampler.add(*self._doubted.popleft())
+            return
+        while self._doubted:
+            self._resampler.add(*self._doubted.popleft())
+        self._resampler.add(t, values)
+
     def _continues_run(self, sample: Sample) -> bool:
         newest, heard = self.newest, self.silent_ticks <= SILENCE_TICKS
         if newest is None:
@@ -113,9 +136,20 @@ class Conditioner:
         step = sample.t - newest.t
         if -_NEW_RUN <= step < 0:
             raise BadMessage("late", f"its time is {-step:.3g} s before the newest sample's")
-        if step < 0 and self.runs > 1 and self._run_ticks < _SHORTEST_RUN:
-            raise BadMessage("second_sender", "its clock keeps jumping back, as if two senders share a connection")
+        if heard and abs(step) > _NEW_RUN:
+            self._check_one_clock(newest.t, sample.t)
         return heard and step > 0
+
+    def _check_one_clock(self, before: float, t: float) -> None:
+        """Two nameless senders on one connection look like a restart, until the clock that was left comes back."""
+        if t > before:
+            if 0 < t - self._clock_left < _NEW_RUN:
+                self._two_clocks = SILENCE_TICKS
+        elif self._two_clocks:
+            self._two_clocks = SILENCE_TICKS
+            raise BadMessage("second_sender", "its clock keeps jumping back, as if two senders share a connection")
+        else:
+            self._clock_left = before
 
     def _check_plausible(self, sample: Sample) -> None:
         fx, fy, fz, wx, wy, wz = sample.values
@@ -135,6 +169,7 @@ class Conditioner:
         else:
             return
         self._struck = self._suspicious = True
+        self._doubted.clear()
         raise BadMessage("implausible", problem)
 
     def _plausible_preview(self, sample: Sample) -> Sample | None:

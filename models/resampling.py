@@ -17,6 +17,8 @@ from hexacue.signals.messages import Sample
 MAX_DELAY = 0.12  # s: enough for bursts at 10 Hz. Anything older is a backlog, and is skipped
 
 _SAME_TIME = 1e-6  # s; a float holds a Unix time to a quarter of this
+_SLACK = 0.9 * TICK  # delay beyond the usual delivery that is not yet a backlog
+_STEADY = 1.01 * TICK  # a sender that delivers no more than this at once needs no delay
 _REVIEW_TICKS = ticks(1.0)  # how long delay must go unused before it is given back
 _CATCH_UP = 0.2 * TICK  # how much of it is given back on each tick
 _DENSE_BELOW, _SPARSE_ABOVE = 0.75 * TICK, 0.9 * TICK  # mean spacings at which averaging starts and ends
@@ -53,10 +55,10 @@ class Resampler:
         gain = min(self._surplus, _CATCH_UP)
         self._surplus -= gain
         lead = newest - (self.cursor + TICK + gain)
-        if lead > TICK:
+        if lead > _SLACK:
             # The second largest delivery is what recurs. The largest may be a single hiccup.
             usual = min(sorted(self._deliveries)[-2], MAX_DELAY)
-            if lead > usual + 0.9 * TICK:
+            if lead > usual + _SLACK or usual < _STEADY:
                 lead, self._surplus = usual - TICK, 0.0
         if lead < _SAME_TIME:
             lead = self._surplus = 0.0
