@@ -3,7 +3,7 @@
 import codecs
 import os
 import secrets
-from collections.abc import Iterable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
