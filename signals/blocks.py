@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hexacue.signals.cells import is_missing, is_number
+from hexacue.signals.cells import is_number
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.layout import SPACES, Layout, split_line
+from hexacue.signals.layout import SPACES, Layout, is_comment, split_line
 
 CELL_END = "\x1f"  # between the cells of a clean row; no file uses it
 _BLOCK_CHARACTERS = 1 << 18
@@ -124,6 +124,6 @@ def _split(path: Path, block: str, first_line: int, layout: Layout) -> Iterator[
 def _is_remark(cells: list[str], layout: Layout) -> bool:
     """Whether the row is a comment, or the header again."""
     first = cells[0].strip()
-    if first.startswith("#") and not is_missing(first):
-        return first.startswith("# ") or len(cells) == 1
+    if is_comment(first):  # but "#7" may name a car or a track
+        return first.startswith(("# ", "//")) or len(cells) == 1
     return first == layout.names[0] and [cell.strip() for cell in cells] in (layout.names, *layout.notes)

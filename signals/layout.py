@@ -9,6 +9,7 @@ from hexacue.signals.cells import is_missing, is_number
 
 SPACES = " "  # as a separator: any run of white space
 _SEPARATORS = ",;\t|"
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?]|#+)")
 _BODY_LINES = 20
 _MOST_NOTES = 6  # rows of units, sources and the like between the header and the data
 
@@ -31,7 +32,7 @@ class _Row:
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith(("#", "//")) and not is_missing(self.cells[0])
+        return is_comment(self.cells[0])
 
 
 def find_layout(lines: list[str]) -> Layout:
@@ -69,6 +70,10 @@ def find_layout(lines: list[str]) -> Layout:
     names = [header.cells[0].lstrip("#%/ "), *header.cells[1:]]
     notes = [row.cells for row in later if row.index < start and not row.is_comment]
     return Layout(separator, header.index, names, notes, start)
+
+
+def is_comment(first_cell: str) -> bool:
+    return first_cell.startswith(("#", "//")) and not _SPREADSHEET_ERROR.fullmatch(first_cell)
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hexacue.signals.conventions import AXES, TICK, Array
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.table import read_columns, write_columns
+from hexacue.signals.table import filled_columns, read_table, write_columns
 
 STATE_COLUMNS = tuple(prefix + axis for prefix in ("", "v", "a") for axis in AXES)
 LEG_COLUMNS = tuple(f"leg{number}" for number in range(1, 7))
@@ -28,13 +28,14 @@ class Motion:
 
 
 def read_motion(path: str | Path) -> Motion:
-    path = Path(path)
-    columns = read_columns(path, ("t", *STATE_COLUMNS, *LEG_COLUMNS))
-    if (uneven := np.flatnonzero(abs(np.diff(columns["t"]) - TICK) > 1e-6)).size:
+    table = read_table(path)
+    t, *columns = filled_columns(table, ("t", *STATE_COLUMNS, *LEG_COLUMNS))
+    if (uneven := np.flatnonzero(abs(np.diff(t) - TICK) > 1e-6) + 1).size:
         raise InputError(
-            f"{path}: the row after t = {columns['t'][uneven[0]]:g} is not 10 ms later, as a motion's must be."
+            f"{table.where(uneven[0])}: t is {t[uneven[0]]:g}, not 10 ms after the row before. "
+            "A motion needs a row for every tick; make it again with `hexacue cue`."
         )
-    return Motion(*np.hsplit(np.column_stack([columns[name] for name in STATE_COLUMNS + LEG_COLUMNS]), 4))
+    return Motion(*np.hsplit(np.column_stack(columns), 4))
 
 
 def write_motion(path: str | Path, motion: Motion) -> None:

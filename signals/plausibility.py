@@ -55,8 +55,10 @@ def _rates_in_degrees(samples: Array, speed: Array | None, seconds: float) -> bo
     typical, high, peak = np.percentile(size, [50, 90, 99])
     if speed is not None and high > 0.5 and _is_degrees_of(speed[calm].clip(-1e6, 1e6) * rates[:, 2], sideways):
         return True
-    # A gentle drive that tumbles all the while. Test pulses and sines have no rare peaks.
-    return bool(typical > 0.5 and high > 1.2 and peak > 1.3 * high and 0 < np.median(abs(sideways)) < typical)
+    if not (high > 1.2 and 0 < np.median(abs(sideways)) < typical):
+        return False
+    # A gentle drive that tumbles all the while. A test pulse or sine has no rare peaks, and no noise.
+    return bool(peak > 1.3 * high or 0.7 < _correlation(rates[:, 2], sideways) < 0.995) and typical > 0.5
 
 
 def is_in_degrees(t: Array, rates: Array, attitude: Array) -> bool:
@@ -72,8 +74,9 @@ def is_in_degrees(t: Array, rates: Array, attitude: Array) -> bool:
 
 def _is_degrees_of(degrees: Array, radians: Array) -> bool:
     """Whether the two move together, one some 57 times as far."""
-    degrees, radians = degrees - degrees.mean(), radians - radians.mean()
-    together = degrees @ radians
-    return bool(together > 0.5 * np.linalg.norm(degrees) * np.linalg.norm(radians)) and bool(
-        25 * together < degrees @ degrees < 130 * together
-    )
+    return _correlation(degrees, radians) > 0.5 and bool(25 < degrees.std() / radians.std() < 130)
+
+
+def _correlation(a: Array, b: Array) -> float:
+    spread = a.std() * b.std()
+    return float(np.mean((a - a.mean()) * (b - b.mean())) / spread) if spread > 1e-12 else 0.0

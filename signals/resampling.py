@@ -13,7 +13,7 @@ _TAPS = np.sinc(2 * _CUTOFF * TICK / _SLICES * np.arange(-_REACH, _REACH + 1)) *
 
 def tick_grid(seconds: float) -> Array:
     """The ticks from 0 up to `seconds`."""
-    return np.arange(int(seconds / TICK + 1e-6) + 1) * TICK
+    return np.arange(int(seconds / TICK + 1e-6) + 1, dtype=np.float64) * TICK
 
 
 def usual_step(t: Array) -> float:

@@ -1,19 +1,26 @@
 """TOML files checked by pydantic, with errors that name the key and the cure."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from hexacue.signals.cells import is_number
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.files import read_text
 
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 NonNegative = Annotated[float, Field(strict=True, ge=0)]
+
+# What comes along when text is pasted from a web page, and looks no different.
+_PASTED = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": None, "\u2212": "-"})
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 
 T = TypeVar("T")
 Three = Annotated[tuple[T, ...], Field(min_length=3, max_length=3)]
@@ -30,12 +37,19 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    text = _FENCE.sub("", text.translate(_PASTED))
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        lines = text.split("\n")
+        line = f" The line is {lines[int(number[1]) - 1].strip()!r:.100}." if number else ""
         raise InputError(
-            f"{path} is not valid TOML: {error}. Numbers take a decimal point and text takes straight quotes; "
-            "a Windows path takes single quotes."
+            f"{path} is not valid TOML: {error}.{line} Numbers take a decimal point with a digit on each side, "
+            "and text takes straight quotes; a Windows path takes single quotes."
         ) from None
 
 
@@ -70,6 +84,8 @@ def _describe(problem: Mapping[str, Any], kind: type[BaseModel]) -> str:
         case "too_short" | "too_long":
             wanted = problem["ctx"].get("min_length", problem["ctx"].get("max_length"))
             return f"'{key}' needs {wanted} values, not {len(problem['input'])}"
+        case "float_type" | "int_type" | "tuple_type" if isinstance(text := problem["input"], str) and is_number(text):
+            return f"'{key}' is the text {text!r:.60}; write numbers without quotes, and with a decimal point"
         case "tuple_type":
             return f"'{key}' should be a list in brackets, not {problem['input']!r:.60}"
         case "value_error":

@@ -38,7 +38,7 @@ class Triple:
     @property
     def is_standard(self) -> bool:
         """Whether its names promise SI units, x forward, y left and z up, as a drive's and those of ROS do."""
-        return self.is_own or (self.is_sensor and "linear_acceleration" in self.present[0].name)
+        return self.is_own or (self.is_sensor and "linear_acceleration" in "".join(self.present[0].table.names))
 
     def sensor_axes(self) -> Array:
         """The matrix from the logger's own axes to these columns, which --map may have swapped and reversed."""
@@ -99,10 +99,7 @@ def _mapped(log: Log, quantity: str, named: list[list[Column]], sensors: list[li
 def _triple(log: Log, quantity: str, columns: list[Column | None], is_sensor: bool) -> Triple | None:
     if not any(columns):
         return None
-    told = log.told_units.get(quantity)
-    units = [
-        column and (column.meaning.unit if column.unit_told else told or column.meaning.unit) for column in columns
-    ]
+    units = [log.unit(column, quantity) if column else None for column in columns]
     unit = next(filter(None, units), None)
     values = np.zeros((len(log.grid), 3))
     for axis, (column, own) in enumerate(zip(columns, units, strict=True)):

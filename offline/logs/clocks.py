@@ -57,7 +57,8 @@ def read_clock(column: Column, numbers: Array | None, told_unit: str | None) -> 
     stamps = _times_of_day(column) if numbers is None else numbers * column.sign
     label, unit = f"{column.name}, a time of day", "s"
     if pair := _fractions(table).get(column.index):
-        stamps = stamps + table.numbers(pair[0]) * pair[1]
+        fraction = table.numbers(pair[0]) * pair[1]
+        stamps = fraction if (fraction > 1).any() else stamps + fraction  # some give the whole time twice
         label = f"{column.name} and {table.names[pair[0]]}"
     known = stamps[~np.isnan(stamps)]
     if not np.diff(known).any():
@@ -116,8 +117,10 @@ def _is_hhmmss(table: Table, stamps: Array) -> bool:
 
 
 def _bare_unit(column: Column, stamps: Array, findings: Findings) -> str:
-    steps, middle = abs(np.diff(stamps)), float(np.median(stamps))
-    step = float(np.median(steps[steps > 0]))
+    steps, middle = np.diff(stamps), float(np.median(stamps))
+    if _is_shuffled(steps < 0):
+        steps = np.diff(np.sort(stamps))
+    step = float(np.median(abs(steps[steps != 0])))
     step_a_row = step * np.count_nonzero(steps) / len(steps) if (steps == 0).mean() > _COARSE else step
     for unit in _STEPS:
         size = unit_size("t", unit)
@@ -147,14 +150,15 @@ def _ordered(table: Table, stamps: Array, label: str, findings: Findings) -> Clo
     t = stamps[rows]
     before, after = np.diff(t[:-1]), np.diff(t[1:])
     stray = (np.minimum(before, after) < -_RESTART) & (abs(before + after) < _RESTART)
-    if stray.any():
+    if stray.any() and not _is_shuffled(before < -_RESTART):
         findings.note(
             "time", f"left out {stray.sum()} with a stray stamp, from line {table.lines[rows[1:-1][stray][0]]}"
         )
-        rows, t = (np.delete(array, np.flatnonzero(stray) + 1) for array in (rows, t))
+        kept = ~np.pad(stray, 1)
+        rows, t = rows[kept], t[kept]
     steps = np.diff(t)
     back = steps < -_RESTART
-    if 0 < back.sum() <= max(2, len(t) // 50):  # with more, the rows are shuffled
+    if back.any() and not _is_shuffled(back):
         midnight = (steps > -_DAY) & (steps < 60 - _DAY)
         mended = np.where(midnight, _DAY, min(usual_step(t), _RESTART) - steps)
         t = t + np.concatenate([[0.0], np.cumsum(np.where(back, mended, 0))])
@@ -171,6 +175,11 @@ def _ordered(table: Table, stamps: Array, label: str, findings: Findings) -> Clo
         findings.note("time", "spread the rows that share a stamp evenly")
         t = _spread(t, firsts)
     return Clock(rows, t, label, coarse, findings)
+
+
+def _is_shuffled(back: NDArray[np.bool_]) -> bool:
+    """Whether time goes back more often than restarts and glitches would explain."""
+    return bool(back.sum() > max(2, len(back) // 50))
 
 
 def _spread(t: Array, firsts: NDArray[np.intp]) -> Array:

@@ -13,7 +13,7 @@ from hexacue.offline.logs.units import find_unit
 from hexacue.signals.cells import is_missing, is_number
 from hexacue.signals.conventions import CHANNELS
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.table import Table
+from hexacue.signals.table import Table, split_unit
 
 _SAMPLE_ROWS = 200
 # Forza's axes are left-handed: X right, Y up, Z forward.
@@ -39,6 +39,7 @@ class Column:
     sign: int = 1
     mapped: bool = False  # the user or a known format gave its role and sign, so they stand
     unit_told: bool = False
+    lacks_gravity: bool = False  # known to, whatever it reads
 
     @property
     def name(self) -> str:
@@ -70,6 +71,14 @@ def find_columns(tables: list[Table], maps: dict[str, str], findings: Findings) 
     return [*chosen.values(), *sorted(_settle_g(named), key=lambda column: column.meaning.rank)]
 
 
+def name_ros_columns(table: Table) -> None:
+    """Name the columns that `ros2 topic echo --csv` writes of an Imu message, which has no header."""
+    if not table.has_header and len(table.names) == 40 and not is_number(table.head(1)[0][2]):
+        table.names[:2] = "stamp.sec", "stamp.nanosec"
+        table.names[16:19] = (f"angular_velocity.{axis}" for axis in "xyz")
+        table.names[28:31] = (f"linear_acceleration.{axis}" for axis in "xyz")
+
+
 def is_drive(table: Table) -> bool:
     """Whether the table has a drive's own names, and so its axes."""
     return all(name in table for name in CHANNELS[:3])
@@ -90,7 +99,8 @@ def _known_format(table: Table, findings: Findings) -> Iterator[Column]:
         for role, text in _FORZA.items():
             name, unit = text[1:].split(":")
             if name in names:
-                yield Column(table, names.index(name), Meaning(role, unit), int(f"{text[0]}1"), mapped=True)
+                sign = int(f"{text[0]}1")
+                yield Column(table, names.index(name), Meaning(role, unit), sign, mapped=True, lacks_gravity=True)
     elif is_drive(table) and all(name in table for name in ("roll", "pitch", "yaw")):
         for role in ("roll", "pitch", "yaw"):
             yield Column(table, table.index(role), Meaning(role, stated_unit("angle", "", table.unit(role))))
@@ -103,7 +113,7 @@ def _recognised(table: Table) -> Iterator[Column]:
         if (meaning := recognise(text, unit)) is None:
             continue
         cells = [row[index] for row in sample if not is_missing(row[index])]
-        if meaning.role == "t" or 2 * sum(map(is_number, cells)) >= len(cells):
+        if 2 * sum(is_number(cell) or (meaning.role == "t" and ":" in cell) for cell in cells) >= len(cells):
             # Apple's Core Motion reports the opposite of specific force.
             apple = re.match("accelerometerAcceleration|motionUserAcceleration|motionGravity", table.names[index])
             yield Column(table, index, meaning, -1 if apple else 1)
@@ -112,8 +122,9 @@ def _recognised(table: Table) -> Iterator[Column]:
 def _description(table: Table, index: int) -> tuple[str, str]:
     """A column's words and unit, from wherever its format keeps them."""
     text, unit = split_name(table.names[index])
-    if text in ("x", "y", "z"):  # a file for each sensor, named after it
-        text = f"{words(table.path.stem)} {text}"
+    if text in ("x", "y", "z"):  # the sensor's name is in an empty column before them, or is the file's name
+        before = words(table.names[index - 1 - "xyz".index(text)]) if table.names.count(text) > 1 else ""
+        text = f"{before or words(table.path.stem)} {text}"
     if is_vbo(table):
         section = re.search(r"\[header\]\n(.*?)\n\[", "\n".join(table.preamble), re.DOTALL | re.IGNORECASE)
         lines = [line.split() for line in section[1].splitlines() if line.strip()] if section else []
@@ -146,7 +157,7 @@ def _mapped(tables: list[Table], role: str, text: str) -> Column:
         found, unit = _lookup(tables, name), known_unit(ROLES[role], spelt)
     if not found:
         known = [known for table in tables for known in table.names]
-        close = difflib.get_close_matches(name, known, n=1)
+        close = difflib.get_close_matches(name, [split_unit(other)[0] for other in known], n=1)
         cure = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known):.600}."
         raise InputError(f"--map {role}: {tables[0].path} has no column {name!r}. {cure}")
     table, index = found[0]

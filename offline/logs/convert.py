@@ -44,10 +44,13 @@ def import_log(paths: Sequence[str | Path], options: Options | None = None) -> t
 
 
 def _convert(log: Log, force: Triple | None, rate: Triple | None, course: Course, findings: Findings) -> Drive:
+    if force and not force.is_own and (delay := course.delay_behind(force.values)):
+        findings.note("time", f"the speed and path lag the forces by {delay:.1f} s, and were moved earlier")
+        course = course.earlier(delay)
     units = find_units(log, force, rate, course, findings)
     force, rate = (triple and triple.in_unit(units[triple.quantity]) for triple in (force, rate))
     course = _with_speed(course, units.get("speed"), findings)
-    mounting = force and find_mounting(log, force, rate, course, findings)
+    mounting = find_mounting(log, force, rate, course, findings) if force else None
     samples, measured = np.zeros((len(log.grid), 6)), set[str]()
     if force and mounting:
         samples[:, :3] = force.values @ mounting.matrix.T
@@ -65,6 +68,8 @@ def _convert(log: Log, force: Triple | None, rate: Triple | None, course: Course
         measured.add("wz")
     if absent := [role for role in CHANNELS if role not in dict(findings.notes)]:
         findings.note("at rest", ", ".join(absent) + ": the log has none")
+    if force and force.present[0].lacks_gravity:
+        measured.discard("fz")
     failures = check_physics(checked, course, measured, findings)
     _refuse_failures(log, failures, force, rate, course, findings)
     if problem := wrong_units(log.grid, samples, course.speed, attitude):
@@ -141,7 +146,8 @@ def _gravity(attitude: Array | None, findings: Findings) -> Array:
         return np.array([0, 0, GRAVITY])
     findings.note("gravity", "added, along the attitude")
     roll, pitch = attitude[:, 0], attitude[:, 1]
-    return GRAVITY * np.column_stack([-np.sin(pitch), np.sin(roll) * np.cos(pitch), np.cos(roll) * np.cos(pitch)])
+    up: Array = np.column_stack([-np.sin(pitch), np.sin(roll) * np.cos(pitch), np.cos(roll) * np.cos(pitch)])
+    return GRAVITY * up
 
 
 def _refuse_failures(

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexacue.offline.logs.columns import Column, is_vbo
-from hexacue.offline.logs.fits import RATE_FLOOR, clear_sign, fit, slow, smooth
+from hexacue.offline.logs.fits import RATE_FLOOR, SLOW_STEP, clear_sign, fit, slow, smooth
 from hexacue.offline.logs.log import Log
 from hexacue.offline.logs.units import unit_size
 from hexacue.signals.conventions import TICK, Array, ticks
 
 MOVING = 2.0  # m/s: any slower, and a satellite heading is noise
+POSITIONS = "the positions"  # as the source of a turn: differenced twice, so only its slow part is good
 _EARTH_RADIUS = 6.371e6  # m
 _FIX_TICKS = ticks(1.05)  # a phone takes a position every second
+_LONGEST_DELAY = 20  # slow samples
 _TRACK_WIDTH = 1.6  # m: near enough to tell left from right
 _TOWN_SPEED = 8.0  # m/s: stands in where only the direction of a force matters
 
@@ -47,6 +49,24 @@ class Course:
         """The slow fy that a yaw rate implies."""
         return None if turn is None else self.slow(turn * (_TOWN_SPEED if self.speed is None else self.speed))
 
+    def delay_behind(self, forces: Array) -> float:
+        """How much later the path shows a manoeuvre than the forces do, s. A phone's fixes come a second late."""
+        measured = self.slow(forces)
+        expected = [part for part in (self.forward(), self.sideways(self.turn)) if part is not None]
+
+        def agreement(blocks: int) -> float:
+            fits = (fit(measured[: len(measured) - blocks], part[blocks:], 0.0) for part in expected)
+            return sum(found.correlation**4 for found in fits if found)
+
+        scores = np.array([agreement(blocks) for blocks in range(min(_LONGEST_DELAY, len(measured) // 8) + 1)])
+        return int(scores.argmax()) * SLOW_STEP if scores.max() > max(scores[0] + 0.1, 0.4) else 0.0
+
+    def earlier(self, seconds: float) -> "Course":
+        def shift(values: Array | None) -> Array | None:
+            return values if values is None else np.pad(values[ticks(seconds) :], (0, ticks(seconds)), mode="edge")
+
+        return replace(self, speed=shift(self.speed), ground_speed=shift(self.ground_speed), turn=shift(self.turn))
+
     def in_unit(self, unit: str) -> "Course":
         """With the speed in m/s, given the unit that it is in."""
         speed = None if self.speed is None else self.speed * unit_size("speed", unit)
@@ -59,9 +79,9 @@ def find_course(log: Log) -> Course:
         ground_speed = np.linalg.norm(velocity, axis=1)
         change = np.gradient(velocity, TICK, axis=0)
         turn = (velocity[:, 0] * change[:, 1] - velocity[:, 1] * change[:, 0]) / np.maximum(ground_speed, MOVING) ** 2
-        course = Course(log.recorded, ground_speed, "m/s", None, ground_speed, turn, "the positions", True)
+        course = Course(log.recorded, ground_speed, "m/s", None, ground_speed, turn, POSITIONS, True)
     if column := log.first("speed"):
-        unit = column.meaning.unit if column.unit_told else log.told_units.get("speed", column.meaning.unit)
+        unit = log.unit(column, "speed")
         course = replace(course, speed=log.on_ticks(column), speed_unit=unit, speed_column=column)
     elif "speed" in log.maps:
         course = replace(course, speed=None)
@@ -73,8 +93,7 @@ def find_course(log: Log) -> Course:
 
 def angle(log: Log, column: Column, degrees_above: float) -> tuple[Array, str]:
     """An angle column in radians, unwrapped, and the unit that it was in."""
-    stated = column.meaning.unit if column.unit_told else log.told_units.get("angle", column.meaning.unit)
-    unit = stated or ("deg" if log.largest(column) > degrees_above else "rad")
+    unit = log.unit(column, "angle") or ("deg" if log.largest(column) > degrees_above else "rad")
     size = unit_size("angle", unit)
     return log.on_ticks(column, period=2 * math.pi / size) * size, unit
 
@@ -97,7 +116,8 @@ def _ground_velocity(log: Log) -> Array | None:
     known[: 2 * _FIX_TICKS] = known[-_FIX_TICKS:] = False
     if known.sum() < ticks(1):
         return None
-    parts = [np.interp(log.grid, log.grid[known], part[known]) for part in np.gradient(metres, TICK, axis=0).T]
+    rough = np.asarray(np.gradient(metres, TICK, axis=0))[known]
+    parts = [np.interp(log.grid, log.grid[known], rough[:, axis]) for axis in (0, 1)]
     velocity = smooth(np.column_stack(parts), 2 * _FIX_TICKS + 1)
     speed = np.linalg.norm(velocity, axis=1)
     return velocity if (speed > MOVING).sum() > ticks(2) and np.median(speed) < 150 else None

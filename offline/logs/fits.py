@@ -11,8 +11,9 @@ from hexacue.signals.conventions import Array, ticks
 FORCE_FLOOR = 0.25  # m/s2
 RATE_FLOOR = 0.02  # rad/s
 CLEAR = 0.5  # a correlation that settles a sign
+SLOW_STEP = 0.1  # s between slow samples
 
-_BLOCK = ticks(0.1)
+_BLOCK = ticks(SLOW_STEP)
 _SLOW_BLOCKS = 21  # a window of two seconds: wide enough to forgive the delay of a phone's position
 _FEWEST_BLOCKS = 20
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexacue.offline.logs.clocks import Clock, is_text, read_clock, steady_clock, time_columns
-from hexacue.offline.logs.columns import Column, find_columns, is_drive
+from hexacue.offline.logs.columns import Column, find_columns, is_drive, name_ros_columns
 from hexacue.offline.logs.findings import Findings
 from hexacue.offline.logs.options import Options
 from hexacue.signals.conventions import Array
@@ -54,6 +54,10 @@ class Log:
         if min(t[-1], self.grid[-1]) - max(t[0], 0) < self.grid[-1] / 2:
             self._findings.warn(f"{column.name} covers less than half of the drive, and holds its value elsewhere.")
         return column.sign * resample(t, [values], self.grid)[0]
+
+    def unit(self, column: Column, quantity: str) -> str | None:
+        """The column's unit, as --map, or else --unit, or else the file states it."""
+        return column.meaning.unit if column.unit_told else self.told_units.get(quantity, column.meaning.unit)
 
     def largest(self, column: Column) -> float:
         return float(np.nanmax(abs(self._numbers[column])))
@@ -164,6 +168,7 @@ def _read_tables(paths: list[Path]) -> list[Table]:
             raise InputError(f"{path} holds no accelerometer, gyroscope or location file. Name one log in it.")
         tables += [read_table(file) for file in files]
     for place, table in enumerate(tables):
+        name_ros_columns(table)
         twin = next((other for other in tables[:place] if other.names == table.names), None)
         if twin and not {"x", "y", "z"} <= {*table.names}:
             raise InputError(f"{twin.path} and {table.path} have the same columns. Import one log at a time.")

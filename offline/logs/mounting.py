@@ -49,6 +49,7 @@ def find_mounting(log: Log, force: Triple, rate: Triple | None, course: Course, 
     unexplained = np.median((measured**2).sum(axis=1) - (expected[:, :2] ** 2).sum(axis=1))
     has_gravity = all(force.columns) and min(float(mean @ mean), float(unexplained)) > (0.6 * GRAVITY) ** 2
     has_gravity = has_gravity or (not force.is_sensor and abs(mean[2]) > 0.6 * GRAVITY)
+    has_gravity = has_gravity and not force.present[0].lacks_gravity
     # Columns named after the car's axes are a sensor's own if gravity is plainly elsewhere.
     is_sensor = force.is_sensor or (
         has_gravity
@@ -201,7 +202,7 @@ def _from_gravity(
             f"too little happens to show which way is forward, so --axes={spell_axes(usual)} was assumed. "
             f"If that is wrong, give the axes that point forward, left and up, as in --axes={spell_axes(other)}"
         )
-    return usual
+    return np.asarray(usual)
 
 
 def _expected(course: Course, turn: Array | None, count: int) -> Array:

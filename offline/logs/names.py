@@ -16,13 +16,13 @@ class Meaning:
     rank: int = 0  # lower is better
 
 
-_ACCELERATION = "(?:acc(?:el(?:eration|erometer|ero)?|l)?|g ?forces?|g)"
+_ACCELERATION = "(?:acc(?:el(?:eration|erometer|ero)?|l)?|g ?forces?|g|a(?= )|(?<= )a)"
 _RATE = "(?:rate|gyro|ang(?:ular)? ?(?:rate|vel(?:ocity)?)|vel(?:ocity)?|speed)"
 _SENSORS = {
     "gravity": "(?:grav|gravity)",
     "sensor_rate": "(?:gyro?(?:scope)?|ang(?:ular)? ?(?:vel(?:ocity)?|rate|speed)|rate of rotation|omega"
     "|rot(?:ation)? ?(?:rate|gyroscope)|rate)",
-    "sensor_force": "(?:acc(?:el(?:eration|erometer|ero)?|l)?|g ?force|g ?f|specific force)",
+    "sensor_force": "(?:acc(?:el(?:eration|erometer|ero)?|l)?|acc g|g ?force|g ?f|specific force)",
 }
 _LETTERS = {"a": "sensor_force", "f": "sensor_force", "g": "sensor_rate", "w": "sensor_rate"}
 _DIRECTIONS = {
@@ -39,9 +39,14 @@ _OTHERS = {
         "t|seconds elapsed|(?:header )?stamp|time ?stamp|time|session time|zeit|temps|tiempo|tempo",
         "(?:time )?elapsed(?: time)?|(?:rel(?:ative)?|sim(?:ulation)?|sample|log(?:ging)?|run|unix|epoch) time|ts",
         "utc(?: time)?|time utc|date ?time|epoch|interval|uptime|clock|secs?|seconds|millis|micros|ms|time of day|tow",
+        r"(?!.*\b(?:lap|sector|best|last|delta|diff|step|zone|left|remaining)\b).*\btime(?:stamp)?\b.*",
         "(?:current )?lap ?time|time lap|date",
     ),
-    "speed": ("speed", "speed|velocity|spd|sog|speed over|geschwindigkeit", "vel|v|kph|kmh|mph|vss"),
+    "speed": (
+        "speed",
+        "speed|velocity|spd|sog|speed over|geschwindigkeit",
+        "vel|v|kph|kmh|mph|vss|(?:wheel |drive )?speed ?(?:veh|\\d)?",
+    ),
     "heading": ("angle", "heading|bearing|course|course over|cog", "direction"),
     "latitude": ("angle", "lat|latitude"),
     "longitude": ("angle", "long?|lng|longitude"),
@@ -73,8 +78,11 @@ def split_name(name: str) -> tuple[str, str]:
     if "|" in name:
         bare, unit, *_ = name.replace('"', "").split("|")
         return words(bare), unit
-    units = _BRACKETS.findall(name)
-    return words(_BRACKETS.sub(" ", name)), units[-1] if units else ""
+    if units := [
+        found for found in _BRACKETS.finditer(name) if words(found[1]).removesuffix(" axis") not in tuple("xyz")
+    ]:
+        return words(f"{name[: units[-1].start()]} {name[units[-1].end() :]}"), units[-1][1]
+    return words(name), ""
 
 
 def stated_unit(quantity: str, text: str, unit: str) -> str | None:
@@ -94,7 +102,8 @@ def _sensor_axis(text: str, unit: str) -> Meaning | None:
     if found := re.search(r"\b([afgw]) ?([xyz])\b", text):
         role = "sensor_force" if stated_unit("force", text, unit) else _LETTERS[found[1]]
         rest = _unit_suffix(_quantity(role), _without(text, found))[0]
-        return _sensor(role, found[2], text, found, unit) if not _bare(rest) else None
+        known = not _bare(rest) or find_unit(_quantity(role), unit)
+        return _sensor(role, found[2], text, found, unit) if known else None
     for role in ("sensor_force", "sensor_rate"):  # in any language, the unit tells
         if find_unit(_quantity(role), unit) and (found := re.search(r"\b[xyz]\b", text)):
             return _sensor(role, found[0], text, found, unit)
@@ -125,7 +134,7 @@ def _vehicle_axis(text: str, unit: str) -> Meaning | None:
             pattern += "|" + (_DIRECTIONS | _TURNS)[role]
         if (found := re.search(rf"\b(?:{pattern})\b", text)) and not _measures_otherwise(quantity, unit):
             rest, suffix = _unit_suffix(quantity, _without(text, found))
-            if not _NOT_MOTION.search(rest):
+            if not _NOT_MOTION.search(rest) and (stated or found[0] != "long"):  # a longitude, not "lon g"
                 usual = "g" if re.search(r"^g|(\b|lat|al|lon)g$|force", found[0]) and quantity == "force" else None
                 rank = bool(_DERIVED & {*text.split()}) + 2 * bool(_bare(rest))
                 return Meaning(role, stated or suffix, usual, rank=rank)

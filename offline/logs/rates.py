@@ -6,7 +6,7 @@ import numpy as np
 
 from hexacue.offline.logs.channels import Triple
 from hexacue.offline.logs.checks import judge
-from hexacue.offline.logs.course import MOVING, Course
+from hexacue.offline.logs.course import MOVING, POSITIONS, Course
 from hexacue.offline.logs.findings import Findings
 from hexacue.offline.logs.fits import FORCE_FLOOR, RATE_FLOOR, clear_sign, fit, smooth
 from hexacue.offline.logs.log import Log
@@ -16,6 +16,7 @@ from hexacue.signals.conventions import CHANNELS, Array, ticks
 YawSource = Literal["gyroscope", "path", "fy", "nothing"]
 
 _LARGE_OFFSET = 0.03  # rad/s: near the threshold of perception
+_JUMP, _JUMP_TICKS = 0.2, 4  # rad/s in this many ticks, beyond its usual noise: the gyroscope drops out
 _DERIVED_WINDOW = ticks(0.6) + 1  # enough to calm a differenced heading or speed
 
 
@@ -36,7 +37,8 @@ def find_rates(
                 findings.note(role, f"{column.label(row[abs(row).argmax()])} in {rate.unit}{mixed}")
     if has_yaw:
         return rates, "gyroscope"
-    if course.turn is not None and course.turn_to_scale:
+    from_fy = fy is not None and course.speed is not None
+    if course.turn is not None and course.turn_to_scale and not (from_fy and course.turn_source == POSITIONS):
         rates[:, 2] = derived(course.turn * _moving(course), course)
         findings.note("wz", f"from {course.turn_source}")
         return rates, "path"
@@ -117,13 +119,12 @@ def _follows_course(log: Log, rate: Triple, wz: Array, course: Course, findings:
     if course.turn is None or not course.turn_to_scale or rate.is_mapped(2) or log.options.force:
         return True
     found = fit(course.slow(wz), course.slow(course.turn), RATE_FLOOR)
-    turning = abs(derived(course.turn * _moving(course), course)) > 0.1
-    dead = (rate.values == 0) & turning[:, None]
-    drops_out = dead[:, abs(rate.values.T @ wz).argmax()].mean() > 0.05
-    if judge(found, RATE_FLOOR) != "fails" and not drops_out:
+    steps = abs(wz[_JUMP_TICKS:] - wz[:-_JUMP_TICKS])[course.usable[_JUMP_TICKS:]]
+    jumps = found is not None and (steps > _JUMP + 10 * np.median(steps)).mean() > 0.01
+    if judge(found, RATE_FLOOR) != "fails" and not jumps:
         return True
     findings.warn(
-        f"the yaw rate in {rate.label} {'drops to zero in turns' if drops_out else 'is at odds with the path'}, "
-        f"so wz comes from {course.turn_source}. To keep it, give --force."
+        f"the yaw rate in {rate.label} {'jumps as no car can' if jumps else 'is at odds with the path'}, "
+        "and was not used. To keep it, give --force."
     )
     return False

@@ -64,8 +64,9 @@ def find_units(
                     f"{log.name}: {column.name} is marked {unit}, but behaves like {(best := next(iter(alone)))}. "
                     f"Give --unit {quantity}={best}, or --force to keep the file's word."
                 )
-        elif second - least > _SETTLED:
+        elif second - least > _SETTLED and (quantity != "speed" or least < 2 * _SETTLED):
             units[quantity] = best
+            findings.note("units", f"the {quantity} has none, and only {best} fits the other signals")
         elif quantity in triples:
             units[quantity] = _by_size(log, triples[quantity], course, findings)
         elif is_drive(column.table) or log.largest(column) < 0.5:
@@ -130,7 +131,7 @@ def _gravity(force: Triple, course: Course) -> float | None:
     values = course.slow(force.values)
     usual = np.median(values, axis=0)
     size = float(np.linalg.norm(usual))
-    if force.columns[2] is None or np.percentile(values @ usual, 5) < 0.75 * size**2:
+    if force.columns[2] is None or force.columns[2].lacks_gravity or np.percentile(values @ usual, 5) < 0.75 * size**2:
         return None
     return size if size > 50 or any(0.8 < size / one < 1.35 for one in (1, GRAVITY)) else None
 

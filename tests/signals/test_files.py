@@ -1,0 +1,57 @@
+import gzip
+import os
+
+import pytest
+
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.files import check_writable, read_text, replacing, write_text
+
+TEXT = "time,angle (°)\n1,2\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
+    (tmp_path / "file").write_bytes(TEXT.replace("\n", line_end).encode(encoding))
+    assert read_text(tmp_path / "file") == TEXT
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"PK\x03\x04...", "workbook"), (gzip.compress(b"text"), "gunzip"), (b"\x40\0\0\0\x01\x02", "not a text file")],
+)
+def test_what_is_not_text_is_named(tmp_path, content, message):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_text(tmp_path / "file")
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    def fail_half_way():
+        with replacing(tmp_path / "file") as file:
+            file.write(b"half")
+            raise KeyboardInterrupt
+
+    write_text(tmp_path / "file", "old")
+    with pytest.raises(KeyboardInterrupt):
+        fail_half_way()
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "old"}
+
+
+def test_a_link_and_a_pipe_survive_being_written_to(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    write_text(tmp_path / "link", "new")
+    assert (tmp_path / "real").read_text() == "new"
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write_text(tmp_path / "pipe", "through")
+        assert reader.read() == "through"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [(".", "is a folder"), ("no/file", "no folder"), ("log", "also an input")]
+)
+def test_an_unusable_output_is_refused_early(tmp_path, name, message):
+    (tmp_path / "log").touch()
+    with pytest.raises(InputError, match=message):
+        check_writable(tmp_path / name, inputs=[tmp_path / "log", tmp_path / "missing"])
