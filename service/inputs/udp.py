@@ -97,6 +97,8 @@ def _listen(address: str, port: int) -> socket.socket:
     listener = None
     try:
         listener = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM)
+        if listener.family == socket.AF_INET6:  # or IPv4 senders would arrive under addresses that no config names
+            listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
         listener.bind((address, port))
     except OSError as error:
         if listener:

@@ -1,0 +1,146 @@
+"""Each format's own details, and any bytes at all."""
+
+import math
+import struct
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hexacue.models.conditioning import Conditioner
+from hexacue.service.inputs.dirt_rally import DirtRallyDecoder
+from hexacue.service.inputs.f1 import F1Decoder
+from hexacue.service.inputs.forza import decode_forza
+from hexacue.service.inputs.generic import GenericDecoder, SampleLayout
+from hexacue.signals.conventions import GRAVITY
+from hexacue.signals.messages import BadMessage
+from hexacue.signals.packet_layout import PacketCodec
+from tests.service.inputs.games import GAMES, dirt_rally, drive, f1, f1_header, forza, frames, truth
+from tests.service.inputs.wire import Wire
+from tests.service.running import wait_for
+
+CARS = drive(frames(1), lambda t: [1, 2, 3, 0.1, 0.2, 0.3])
+
+
+def generic(add_gravity=False, **layout):
+    return GenericDecoder(PacketCodec(SampleLayout(**layout)), add_gravity)
+
+
+DECODERS = {
+    "forza": lambda: decode_forza,
+    "f1": F1Decoder,
+    "dirt-rally": DirtRallyDecoder,
+    "udp": lambda: generic(True, **GAMES["udp"][1]["layout"]),
+}
+
+
+@pytest.mark.parametrize("length", [232, 311, 323, 324, 331])
+def test_every_forza_format_is_read(length):
+    assert decode_forza(forza(CARS[9], length=length)).values == pytest.approx(truth(CARS[9]), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("packet", "reason", "words"),
+    [
+        (f1(CARS[0], year=2022), "foreign", "F1 2022 format. Set UDP Format"),
+        (f1_header(1, year=2026) + bytes(1296), "foreign", "F1 2026 format. Set UDP Format"),
+        (f1_header(1, year=2025) + bytes(1296), "foreign", "F1 2026 season"),
+        (f1(CARS[0])[:-1], "malformed", "1348 bytes"),
+        (f1(CARS[0], player=255), "no_car", "spectating"),
+        (f1(CARS[0], player=3), "no_car", "spectating"),
+    ],
+    ids=range(6),
+)
+def test_f1_says_why_it_refuses_a_packet(packet, reason, words):
+    with pytest.raises(BadMessage, match=words) as refusal:
+        F1Decoder()(packet)
+    assert refusal.value.reason == reason
+
+
+def test_f1_counts_its_other_packets_only_once_motion_has_ended(monkeypatch):
+    now = 0.0
+    monkeypatch.setattr("hexacue.service.inputs.f1.time", type("Clock", (), {"monotonic": lambda: now}))
+    lap_data = f1_header(100, packet_id=2) + bytes(1256)
+    with Wire("f1") as wire:
+        for car in CARS[:3]:
+            wire.send(f1(car))
+            wire.game.send(lap_data)
+        assert (wire.intake.fresh, wire.dropped) == (3, {})
+        for _ in range(40):  # more than one read may take
+            wire.game.send(lap_data)
+        wait_for(lambda: wire.intake.drain(0, math.inf) and wire.dropped == {"foreign": 1})
+        now = 5.0
+        wire.send(lap_data)
+        assert "paused" in wire.dropped
+
+
+def test_dirt_rally_names_the_setting_that_gives_a_whole_packet():
+    with pytest.raises(BadMessage, match='extradata="3"'):
+        DirtRallyDecoder()(dirt_rally(CARS[0])[:152])
+    assert DirtRallyDecoder()(dirt_rally(CARS[0]) + bytes(16)).t == 100
+
+
+def test_dirt_rally_is_timed_by_its_physics_when_packets_leave_unevenly():
+    decode, jitter = DirtRallyDecoder(), np.random.default_rng(0).uniform(0, 0.014, len(CARS))
+    samples = [decode(dirt_rally(car, run_time=car.t + late)) for car, late in zip(CARS, jitter, strict=True)]
+    assert np.diff([sample.t for sample in samples]) == pytest.approx(1 / 60, abs=1e-4)
+    assert np.array([s.values for s in samples[1:]]) == pytest.approx(np.array([*map(truth, CARS[1:])]), abs=0.02)
+
+
+def test_dirt_rally_runs_on_when_its_lap_time_stands_or_jumps():
+    lap_times = np.r_[np.zeros(15), frames(0.25, start=1 / 60), frames(0.25, start=15), frames(0.25, start=0)]
+    decode = DirtRallyDecoder()
+    samples = [decode(dirt_rally(car, lap_time=lap_time)) for car, lap_time in zip(CARS, lap_times, strict=True)]
+    assert [sample.t for sample in samples] == pytest.approx([car.t for car in CARS], abs=1e-4)
+
+
+def test_the_default_layout_is_time_force_and_rate():
+    sample = generic()(struct.pack("<7f", 1, 2, 3, 4, 5, 6, 7))
+    assert sample[:4] == (1, (2, 3, 4, 5, 6, 7), None, None)
+
+
+@pytest.mark.parametrize("add_gravity", [False, True])
+def test_channels_that_a_layout_lacks_are_at_rest(add_gravity):
+    sample = generic(add_gravity, fields=["t", "fy", "speed"])(struct.pack("<3f", 1, 2, 30))
+    assert sample[:4] == (1, (0, 2, GRAVITY, 0, 0, 0), 30, None)
+
+
+def test_a_counter_that_wraps_serves_as_a_clock():
+    decode = generic(fields=[{"name": "t", "type": "uint8", "scale": 0.01, "wraps": True}, "fx"])
+    times = [decode(struct.pack("<Bf", count % 256, 1)).t for count in range(200, 900)]
+    assert times == pytest.approx(np.arange(200, 900) / 100)
+
+
+def test_without_a_clock_packets_are_timed_on_arrival_and_a_frozen_one_is_silence():
+    decode = generic(fields=["fx"])
+    assert decode(struct.pack("<f", 1)).t < decode(struct.pack("<f", 2)).t
+    with pytest.raises(BadMessage, match="equals the packet before"):
+        decode(struct.pack("<f", 2))
+
+
+LATER = drive(frames(0.05, start=500), lambda t: [1, 2, 3, 0.1, 0.2, 0.3])
+PACKETS = {kind: [encode(car) for car in CARS[:4]] for kind, (encode, _) in GAMES.items()}
+READ = {"forza": range(68), "f1": [*range(29), *range(1169, 1229)], "dirt-rally": range(144), "udp": range(48)}
+JUNK = st.binary(min_size=1, max_size=8) | st.floats(width=32).map(struct.Struct("<f").pack)
+
+
+@pytest.mark.parametrize("kind", GAMES)
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.data())
+def test_any_bytes_give_a_finite_sample_or_a_counted_drop_and_leave_no_trace(kind, data):
+    decode, conditioner = DECODERS[kind](), Conditioner()
+    for packet in map(bytearray, PACKETS[kind]):
+        for place, junk in data.draw(st.lists(st.tuples(st.sampled_from(READ[kind]), JUNK), max_size=3)):
+            packet[place : place + len(junk)] = junk
+        with suppress(BadMessage):
+            sample = decode(data.draw(st.just(bytes(packet)) | st.binary(max_size=300)))
+            assert np.isfinite([sample.t, *sample.values, *sample.attitude] if sample else []).all()
+            if sample:
+                conditioner.accept(sample)
+        conditioner.advance()
+    for car in LATER:
+        with suppress(BadMessage):
+            last = decode(GAMES[kind][0](car))
+    assert last.values == pytest.approx(truth(LATER[-1]), abs=0.02)
