@@ -66,7 +66,8 @@ class ErrorModel:
         self._features, self._gap, self._noise, self._state = (
             inputs[name][0] for name in ("features", "gap", "noise", "state")
         )
-        self._error, self._next_state = outputs["error"][0], outputs["next_state"][0]
+        self._error: NDArray[np.float32] = outputs["error"][0]
+        self._next_state = outputs["next_state"][0]
         self.restart()
 
     def restart(self) -> None:

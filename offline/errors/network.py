@@ -50,10 +50,10 @@ def predict(layers: Layers, scaling: Scaling, features: jax.Array, past: Past) -
     weights, bias = layers[-1]
     heads = jnp.clip(values @ weights + bias, -_HEAD_LIMIT, _HEAD_LIMIT)
     log_rate, trust, level, size = jnp.split(heads, _HEADS, axis=-1)
-    level = scaling.reach * jnp.tanh(level / scaling.reach)
+    level = jnp.tanh(level / scaling.reach) * scaling.reach
     keep = jnp.exp(-jnp.exp(log_rate) * gap)
     goal = level + jax.nn.sigmoid(trust) * (past.average - level)
-    spread = scaling.reach * _WIDEST * jax.nn.sigmoid(size) * jnp.sqrt(1 - keep * keep) + _LEAST_SPREAD
+    spread = jax.nn.sigmoid(size) * (_WIDEST * scaling.reach) * jnp.sqrt(1 - keep * keep) + _LEAST_SPREAD
     return goal + keep * (past.last - goal), spread
 
 

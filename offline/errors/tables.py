@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -74,14 +75,15 @@ def write_table(path: Path, table: Table, replaced: Mapping[str, Array]) -> None
 
 
 def _track_ids(table: Table, t: Array) -> list[str]:
-    if "track_id" not in table:
+    column = next((name for name in table.names if re.fullmatch(r"track[\W_]?id", name, re.IGNORECASE)), None)
+    if column is None:
         if (back := np.diff(t) <= 0).any():
             raise InputError(
                 f"{table.where(back.argmax() + 1)}: t does not rise, and there is no column track_id. "
                 "Add one that names each row's track."
             )
         return ["track"] * len(table)
-    ids = table.texts("track_id")
+    ids = table.texts(column)
     if "" in ids:
         raise InputError(f"{table.where(ids.index(''))}: track_id is empty. Name the track in every row.")
     return ids

@@ -34,7 +34,7 @@ class Tracks:
     @property
     def first(self) -> Mask:
         """The rows that begin a track."""
-        return np.diff(self.track, prepend=-1) != 0
+        return np.asarray(np.diff(self.track, prepend=-1) != 0)
 
     @property
     def steps(self) -> Array:

@@ -88,7 +88,7 @@ def _descend(
 ) -> _State:
     """Steps `start` to `end` on the `usable` rows."""
     run_count = max(_FEWEST_RUNS, _BATCH // settings.horizon)
-    decay = _PRIOR / (len(usable) * rows.errors.shape[1])
+    decay: float = _PRIOR / (len(usable) * rows.errors.shape[1])
 
     def loss(layers: Layers, key: jax.Array) -> jax.Array:
         choice_key, noise_key = jax.random.split(key)
@@ -97,8 +97,8 @@ def _descend(
         runs = _take(rows, usable[(places[_BATCH:] + jnp.arange(settings.horizon)[:, None]) % len(usable)])
         one_step = one_step_loss(layers, scaling, singles, _COLD_ROWS)
         multi_step = multi_step_loss(layers, scaling, runs, noise_key)
-        size = sum(jnp.sum(weights**2) for weights, _ in layers)
-        return (1 - settings.mix) * one_step + settings.mix * multi_step + decay * size
+        size = jnp.array([jnp.sum(weights**2) for weights, _ in layers]).sum()
+        return one_step * (1 - settings.mix) + multi_step * settings.mix + size * decay
 
     def step(index: int, state: _State) -> _State:
         layers, moments, average = state

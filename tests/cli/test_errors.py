@@ -25,7 +25,7 @@ def test_apply_adds_the_shipped_imus_measurements_to_a_drive(hexacue, drive, tmp
 
 def test_an_output_may_not_replace_the_input(hexacue, drive, tmp_path):
     before = (tmp_path / "drive.csv").read_bytes()
-    assert "given twice" in hexacue("errors", "apply", "imu", "drive.csv", "-o", "./drive.csv", status=2).stderr
+    assert "overwritten" in hexacue("errors", "apply", "imu", "drive.csv", "-o", "./drive.csv", status=2).stderr
     assert (tmp_path / "drive.csv").read_bytes() == before
 
 

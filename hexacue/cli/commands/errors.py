@@ -8,7 +8,7 @@ import typer
 
 from hexacue.cli.options import JsonOption, SeedOption
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.files import check_writable, write_text
+from hexacue.signals.files import check_outputs, write_text
 
 app = typer.Typer()
 errors = typer.Typer(no_args_is_help=True, epilog="Example: hexacue errors apply imu drive.csv -o measured.csv")
@@ -49,7 +49,8 @@ def fit(
         raise InputError("--true, --measured and --features each need one or more columns, comma-separated.")
     options = {"horizon": horizon, "mix": mix, "width": width, "steps": steps, "seed": seed}
     settings = check_settings(options, FitSettings, "errors fit")
-    _check_outputs([data], output, json_file, report)
+    outputs = [path for path in (output, json_file, report) if path is not None]
+    check_outputs(outputs, [data])
     with progress_bars() as progress:
         result = fit_errors(data, columns, output, settings, _names(test_tracks), label, progress)
     summary = result.summary()
@@ -60,7 +61,7 @@ def fit(
 
         write_report(report, result)
     _print_summary(summary)
-    print(f"Wrote {', '.join(str(path) for path in (output, json_file, report) if path is not None)}.")
+    print(f"Wrote {', '.join(map(str, outputs))}.")
 
 
 @errors.command(epilog="Example: hexacue errors apply lidar.onnx simulation.csv -o measured.csv --seed 1")
@@ -74,7 +75,7 @@ def apply(
     from hexacue.cli.progress import progress_bars
     from hexacue.offline.errors.sampling import apply_errors
 
-    _check_outputs([data, Path(model)], output)
+    check_outputs([output], [data, model])
     with progress_bars() as progress:
         apply_errors(model, data, output, seed, progress)
     print(f"Wrote {output}.")
@@ -90,22 +91,13 @@ def simulate_imu(
     from hexacue.offline.errors.imu import write_imu_table
     from hexacue.signals.drive import read_drives
 
-    _check_outputs(drives, output)
+    check_outputs([output], drives)
     write_imu_table(output, read_drives(drives), seed)
     print(f"Wrote {output}.")
 
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def _check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, outputs):
-        check_writable(path)
-        if path.resolve() in taken:
-            raise InputError(f"{path} is given twice, and would be overwritten. Choose another name for the output.")
-        taken.add(path.resolve())
 
 
 def _print_summary(summary: dict[str, Any]) -> None:

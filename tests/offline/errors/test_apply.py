@@ -40,7 +40,7 @@ def test_measured_columns_are_added_wherever_the_truth_is_known(model, tmp_path,
     ("text", "message"),
     [
         (f"{HEADER}\na,0,0,4,0,0\na,0.01,0,4,0,0", "step of 0.01 s.*period of 0.1 s"),
-        (f"{HEADER}\na,0,0,4,0,0\n,0.1,0,4,0,0", "line 3: track_id is empty"),
+        (f"Track ID{HEADER[8:]}\na,0,0,4,0,0\n,0.1,0,4,0,0", "line 3: track_id is empty"),
         (f"{HEADER}\na,0,0,4,0,0\na,,0,4,0,0", "line 3: t is empty"),
         (f"{HEADER}\na,0,,4,0,0\na,0.1,,4,0,0", "no numbers in the feature range"),
         ("t,range,<b>$size_$,x,yaw\n0,0,4,0,0\n0,0,4,0,0", "line 3: .*no column track_id"),
