@@ -18,8 +18,8 @@ _OLDEST_PLAN = ticks(1.0)
 _HUNG = ticks(3.0)
 _HANDOVER = ticks(0.5)
 
-_RESERVE = np.array([3.0, 3.0, 3.0, 1.0, 1.0, 1.0, 0, 0, 0, 0, 0, 0])
-_RESERVE_ONSET = 0.5
+_RESERVE = np.array([10.0, 10, 10, 0, 0, 3, 4, 4, 4, 0, 0, 0])
+_RESERVE_ONSET = 2.0
 
 
 class Mpc(Algorithm):
@@ -38,24 +38,25 @@ class Mpc(Algorithm):
         self.solver = (WorkerSolver if setup.live else InlineSolver)(setup.platform, setup.profile)
         self._tick = 0
         self._asked: Request | None = None  # until it is answered
-        self._asked_at = -PERIOD
+        self._asked_at = 0
         self.failed_solves = 0
         self.reset(State.at_rest())
 
     def reset(self, state: State) -> None:
         self._forecaster = Forecaster(HORIZON)
         self._heading: float | None = None
-        self._reset_at = self._tick
+        self._reset_at = self._due = self._tick
         self._handover = _HANDOVER if np.any(state) else 1
         self._adopt(None, self._tick)
 
     def propose(self, demand: Demand, state: State) -> Array:
         expected = self._forecaster.update(demand.target, demand.preview)
-        if self._asked is not None and self._tick - self._asked_at >= DELAY:
+        # An answer from before a reset is only cleared away, so it need not wait.
+        if self._asked is not None and (self._tick - self._asked_at >= DELAY or self._asked_at < self._reset_at):
             self._collect(self._asked)
         if self._tick - self._planned_at > _OLDEST_PLAN:
             self._adopt(None, self._tick)
-        if self._asked is None and self._tick - self._asked_at >= PERIOD:
+        if self._asked is None and self._tick >= self._due:
             self._ask(demand, state, expected)
 
         age = self._tick - self._planned_at
@@ -74,7 +75,7 @@ class Mpc(Algorithm):
             self._heading = float(attitude[2]) if self._heading is None else self._heading
             attitude = from_heading(attitude, self._heading)
         unknown_for = np.maximum(POINTS - len(demand.preview), 0) * TICK
-        self._asked_at = self._tick
+        self._asked_at, self._due = self._tick, self._tick + PERIOD
         self._asked = Request(
             start=np.array(state),
             references=references(self._to_points @ expected, attitude),

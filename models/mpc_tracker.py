@@ -13,7 +13,7 @@ LOOKAHEAD = 100  # ticks of the forecast that the regulator heeds
 
 # It knows no limits, so these hold it near the plan, which does. They add to the profile's weights.
 _STRAY_WEIGHTS = np.repeat([100.0, 100.0, 30.0, 30.0, 0.0, 0.0], 3)
-_JERK_WEIGHT = 2e-3
+_JERK_WEIGHT = 1e-4
 _RICCATI_STEPS = 600
 
 

@@ -194,7 +194,6 @@ def _export(output: Path, layers: Layers, scale: Examples, card: ModelCard, samp
             tensor = graph.apply("Tanh", graph.dense(tensor, weights, bias))
         return graph.dense(tensor, layers[-1][0] * scale.outputs)
 
-    # onnxruntime works out the output at rest itself, so that it cancels to the last bit.
     at_rest = through_network(graph.constant(np.zeros((1, INPUTS))))
     prediction = graph.apply("Sub", through_network(graph.apply("Div", inputs, graph.constant(scale.inputs))), at_rest)
     graph.output("prediction", prediction, 18)

@@ -11,7 +11,7 @@ from hexacue.models.control_problem import STATES, from_heading, references, tra
 from hexacue.offline.window import Window
 from hexacue.signals.conventions import TICK, Array
 from hexacue.signals.drive import Drive
-from hexacue.signals.exceptions import HexacueError
+from hexacue.signals.exceptions import HexacueError, InputError
 from hexacue.signals.motion import Motion
 from hexacue.signals.profile import Profile
 from hexacue.signals.progress import Progress, silent
@@ -20,17 +20,21 @@ KNOT_TICKS = 10
 WINDOW_STAGES = 300
 OVERLAP_STAGES = 70
 _FEWEST_STAGES = 4  # fewer leave no freedom between rest and rest
+_ABSURD = 1e4  # m/s2 or rad/s
 
 _window = lru_cache(maxsize=1)(Window)
 
 
 def solve_optimal(platform: Platform, profile: Profile, drive: Drive, progress: Progress = silent) -> Motion:
     """The motion of least cost within every limit. It starts at rest at neutral and ends at rest."""
+    target = profile.target(drive.samples)
+    if not abs(target).max() < _ABSURD:  # fatrop can hang on values that overflow
+        raise InputError(f"{drive.name} holds values that no vehicle reaches. Check its units: m/s2 and rad/s.")
     stages = (len(drive) - 1) // KNOT_TICKS
     states = np.zeros((stages + 1, STATES))
     if stages >= _FEWEST_STAGES:
         attitude = None if drive.attitude is None else from_heading(drive.attitude, drive.attitude[0, 2])
-        wanted = _project(references(profile.target(drive.samples), attitude), stages)
+        wanted = _project(references(target, attitude), stages)
         size = min(stages, WINDOW_STAGES)
         window = _window(platform, profile, size, KNOT_TICKS)
         free, forced = transition(KNOT_TICKS)

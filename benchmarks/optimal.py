@@ -1,0 +1,91 @@
+"""The speed and memory of `optimal`, what its windows cost, and the time that `mpc` takes. In processor time.
+
+OMP_NUM_THREADS=1 python benchmarks/optimal.py [DRIVE] [--only optimal|mpc]
+
+Without a drive it generates ten minutes of country road. A shorter drive is repeated to that length.
+"""
+
+import argparse
+import resource
+import time
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from hexacue.hexapod.assessment import score_motion
+from hexacue.hexapod.guard import Guard
+from hexacue.hexapod.platform import load_platform
+from hexacue.models.algorithm import Demand, Setup
+from hexacue.models.cueing import cue_drive
+from hexacue.models.mpc import Mpc
+from hexacue.offline import optimal
+from hexacue.offline.generate import generate_drive
+from hexacue.signals.conventions import TICK, ticks
+from hexacue.signals.drive import Drive, read_drive
+from hexacue.signals.profile import Profile
+
+PLATFORM, PROFILE = load_platform(), Profile()
+
+
+def solve(drive: Drive) -> tuple[float, float]:
+    """Cue error, and seconds with the set-up."""
+    optimal._window.cache_clear()
+    start = time.process_time()
+    motion = optimal.solve_optimal(PLATFORM, PROFILE, drive)
+    seconds = time.process_time() - start
+    return score_motion(PLATFORM, PROFILE, drive, motion).cue_error, seconds
+
+
+def time_optimal(drive: Drive) -> None:
+    start = time.process_time()
+    optimal.solve_optimal(PLATFORM, PROFILE, Drive(np.tile(drive.samples[0], (ticks(30) + 1, 1))))
+    print(f"set-up and one idle window: {time.process_time() - start:.1f} s")
+    for length in (60, 600):
+        _, seconds = solve(drive[: ticks(length)])
+        print(f"{length} s of driving: {seconds:.1f} s, {length / seconds:.0f} x real time")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    short = drive[: ticks(90)]
+    windowed, _ = solve(short)
+    with patch.object(optimal, "WINDOW_STAGES", len(short)):
+        whole, _ = solve(short)
+    print(f"cue error on 90 s: {windowed:.4f} in windows, {whole:.4f} in one solve ({windowed / whole - 1:+.2%})")
+
+
+def time_mpc(drive: Drive) -> None:
+    setup = Setup(PLATFORM, PROFILE)
+    algorithm = Mpc(setup)
+    for preview in (0, 3):
+        start = time.process_time()
+        step = cue_drive(algorithm, drive[: ticks(60)], setup, preview).step_seconds
+        pace = 60 / (time.process_time() - start)
+        print(f"mpc offline, {preview} s preview: {step * 1e6:.0f} us a step, {pace:.0f} x real time with the guard")
+
+    guard, spent = Guard(PLATFORM), []
+    with closing(Mpc(Setup(PLATFORM, PROFILE, live=True))) as live:
+        for target in PROFILE.target(drive.samples[ticks(20) : ticks(40)]):
+            start = time.thread_time()
+            proposal = live.propose(Demand(target), guard.state)
+            spent.append(time.thread_time() - start)
+            guard.step(proposal)
+            time.sleep(TICK)  # at the real pace, with cold caches
+    median, high = np.percentile(spent, [50, 99]) * 1e6
+    print(f"mpc live, in the tick: median {median:.0f} us, 99th percentile {high:.0f} us")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("drive", type=Path, nargs="?")
+    parser.add_argument("--only", choices=("optimal", "mpc"))
+    arguments = parser.parse_args()
+    source = read_drive(arguments.drive) if arguments.drive else generate_drive("country", 600, seed=0)
+    drive = Drive(np.resize(source.samples, (ticks(600), 6)))
+    if arguments.only != "mpc":
+        time_optimal(drive)
+    if arguments.only != "optimal":
+        time_mpc(drive)
+
+
+if __name__ == "__main__":
+    main()
