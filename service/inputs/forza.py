@@ -8,6 +8,7 @@ from hexacue.signals.messages import BadMessage, Sample
 
 _LENGTHS = (232, 311, 323, 324, 331)  # the Sled format, and the Dash formats that extend it
 _START = struct.Struct("<iI12x3f8xf3f3f")
+_MOST_PER_STAMP = 8  # packets
 
 
 class ForzaSettings(UdpInputSettings):
@@ -29,9 +30,26 @@ def decode_forza(packet: bytes) -> Sample:
     return Sample(milliseconds / 1000, (*force, -roll_rate, pitch_rate, -yaw_rate), speed, (-roll, pitch, -yaw))
 
 
+class ForzaDecoder:
+    """Forza's clock steps by 16 ms, so at a high frame rate it is normal for a few packets to share a stamp."""
+
+    def __init__(self) -> None:
+        self._last: Sample | None = None
+        self._sharing = 0
+
+    def __call__(self, packet: bytes) -> Sample | None:
+        last = self._last
+        sample = self._last = decode_forza(packet)
+        if last is None or sample.t != last.t:
+            self._sharing = 1
+            return sample
+        self._sharing += 1
+        return sample if sample == last or self._sharing > _MOST_PER_STAMP else None  # the service counts a freeze
+
+
 class ForzaInput(UdpInput):
     settings_type = ForzaSettings
     content = "Forza Data Out"
 
     def new_decoder(self) -> Decoder:
-        return decode_forza
+        return ForzaDecoder()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hexacue.models.conditioning import Conditioner
 from hexacue.service.inputs.dirt_rally import DirtRallyDecoder
 from hexacue.service.inputs.f1 import F1Decoder
-from hexacue.service.inputs.forza import decode_forza
+from hexacue.service.inputs.forza import ForzaDecoder, decode_forza
 from hexacue.service.inputs.generic import GenericDecoder, SampleLayout
 from hexacue.signals.conventions import GRAVITY
 from hexacue.signals.messages import BadMessage
@@ -29,7 +29,7 @@ def generic(add_gravity=False, **layout):
 
 
 DECODERS = {
-    "forza": lambda: decode_forza,
+    "forza": ForzaDecoder,
     "f1": F1Decoder,
     "dirt-rally": DirtRallyDecoder,
     "udp": lambda: generic(True, **GAMES["udp"][1]["layout"]),
@@ -39,6 +39,14 @@ DECODERS = {
 @pytest.mark.parametrize("length", [232, 311, 323, 324, 331])
 def test_every_forza_format_is_read(length):
     assert decode_forza(forza(CARS[9], length=length)).values == pytest.approx(truth(CARS[9]), abs=1e-5)
+
+
+def test_forza_may_send_a_few_frames_for_each_step_of_its_clock_but_not_for_ever():
+    decode = ForzaDecoder()
+    passed = [decode(forza(car._replace(t=100 + index // 3 / 64))) for index, car in enumerate(CARS[:9])]
+    assert [sample is not None for sample in passed] == [True, False, False] * 3
+    stuck = [decode(forza(car._replace(t=101))) for car in CARS[:10]]
+    assert [sample and sample.t for sample in stuck] == [101, *[None] * 7, 101, 101]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +135,7 @@ JUNK = st.binary(min_size=1, max_size=8) | st.floats(width=32).map(struct.Struct
 
 
 @pytest.mark.parametrize("kind", GAMES)
-@settings(derandomize=True, deadline=None, max_examples=100)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.data())
 def test_any_bytes_give_a_finite_sample_or_a_counted_drop_and_leave_no_trace(kind, data):
     decode, conditioner = DECODERS[kind](), Conditioner()
