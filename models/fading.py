@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from operator import mul, sub
 
 from hexacue.signals.conventions import REST, TICK, ticks
 from hexacue.signals.profile import Profile
@@ -45,8 +46,9 @@ class Fader:
         """This tick's target, from the input or from none."""
         self._ticks += 1
         share = 0.0 if values is None else _smooth_step(self._ticks / FADE_IN_TICKS)
-        scaled = zip(values or self._rest, self._rest, self._gains, strict=True)
-        target = [(value - rest) * gain * share for value, rest, gain in scaled]
+        target = list(map(mul, map(sub, values or self._rest, self._rest), self._gains))
+        if share < 1:
+            target = [share * value for value in target]
         if self._ticks < FADE_OUT_TICKS:
             left = 1 - _smooth_step(self._ticks / FADE_OUT_TICKS)
             target = [new + left * old for new, old in zip(target, self._leftover, strict=True)]

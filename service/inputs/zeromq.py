@@ -15,12 +15,12 @@ class ZeroMqInput(Input):
         self.description = ports.endpoint(Port.SAMPLES)
         self._socket = ports.bind(zmq.SUB, Port.SAMPLES)
         self._socket.subscribe(b"")
+        self._watched = [(self._socket, int(zmq.POLLIN))]
 
     def read(self) -> Sample | None:
-        try:
-            frame = self._socket.recv(_NO_WAIT, copy=False)  # no copy, so an oversized frame costs no time
-        except zmq.Again:
+        if not zmq.zmq_poll(self._watched, 0):  # far cheaper than the exception of a failed `recv`
             return None
+        frame = self._socket.recv(_NO_WAIT, False)  # no copy, so an oversized frame costs no time
         # Senders that give no name are told apart by their connection.
         return decode_sample(frame.buffer, f"connection {frame.get(_CONNECTION)!r}")
 

@@ -97,14 +97,14 @@ def test_a_positive_pulse_is_felt_as_positive(channel):
 
 
 def test_a_sine_in_uneven_steps_is_felt_without_a_staircase():
-    rig, clean = Rig.ready(), Rig.ready()
+    rig, held = Rig.ready(), Rig.ready()
     times = list(rig.now + np.cumsum(np.random.default_rng(0).uniform(0.007, 0.033, 400)))
     for _ in range(600):
         due = [times.pop(0) for t in times[:3] if t <= rig.now]
         rig.tick(*(sample(t, math.sin(math.tau * t)) for t in due))
-    clean.run(6, lambda t: [math.sin(math.tau * t)])
-    roughness = [np.diff(column(each.rows[-350:], "felt")[:, 0], 2).std() for each in (rig, clean)]
-    assert roughness[0] < 3 * roughness[1]
+        held.tick(sample(held.now, rig.pipeline.input.newest.values[0] if rig.pipeline.input.newest else 0))
+    roughness = [np.diff(column(each.rows[-350:], "felt")[:, 0], 2).std() for each in (rig, held)]
+    assert roughness[0] < roughness[1] / 5
 
 
 @pytest.mark.parametrize("seconds", [60, pytest.param(3600, marks=pytest.mark.slow)])

@@ -159,10 +159,10 @@ def test_a_failing_algorithm_gives_way_to_the_washout_without_a_jolt(failure, mo
     rig = Rig.ready(algorithm=Failing)
     before = rig.run(3, slalom)
     monkeypatch.setattr(Failing, "failure", failure)
-    after = rig.run(2, slalom)
+    after = rig.run(1, slalom)
     assert rig.state == "active"
     assert rig.pipeline.algorithm.failure
-    assert peak_jerk(before[-1:] + after) < 1.5 * peak_jerk(before)
+    assert peak_jerk(before[-1:] + after) < 1.2 * peak_jerk(Rig.ready().run(4, slalom)[299:])
     assert np.ptp(column(after, "pose")[:, 1]) > 0.02
 
     rig.supervisor.engage()  # no way back while the platform moves

@@ -27,6 +27,7 @@ def test_every_field_survives_the_trip():
     assert got._replace(preview=None) == sent._replace(preview=None)
     assert got.preview.dt == 0.003
     assert np.array_equal(got.preview.values, ahead)
+    assert decode_sample(encode_sample(plain := Sample(sent.t, sent.values))) == plain
 
 
 @pytest.mark.parametrize(
