@@ -76,7 +76,7 @@ def _next_homing(homing: Any, target: Any) -> Any:
 def _while_homing(parameters: Parameters, homing: Any) -> Parameters:
     def stiffened(key: str, value: float) -> Any:
         fast = max(value, _HOMING_FREQUENCY)
-        goal = {"frequency": fast, "high_pass": fast, "damping": 0.9}.get(key, value)
+        goal = {"frequency": fast, "high_pass": fast, "damping": 0.9, "smoothing": min(value, 0.1)}.get(key, value)
         return value + homing * (goal - value)
 
     return {name: {key: stiffened(key, value) for key, value in table.items()} for name, table in parameters.items()}

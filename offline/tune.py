@@ -157,7 +157,7 @@ class _Objective:
         self._clips = clips
         self._nudges = _NUDGE * np.eye(len(self.keys) + 1)[1:]  # a column a filter; the first is not nudged
         # The cost is a weighted sum of squares, so its values at the unit vectors are its weights.
-        weights = stage_cost(profile, *np.split(np.eye(27), [6, 12, 18, 24]))
+        weights = stage_cost(profile, *(list(part) for part in np.split(np.eye(27), [6, 12, 18, 24])))
         guard_weights = _GUARD_WEIGHT * np.array(profile.felt_weights[:3] * 2)
         self._scales = np.sqrt([*weights[:24], *guard_weights]).astype(np.float32)[:, None]
         self._attitude_scales = np.sqrt(weights[24:])[:, None]

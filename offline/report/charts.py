@@ -34,7 +34,7 @@ _PALETTE = (
 _STILL = "#8b93a1"
 _STRIDE = 5  # ticks between a trace's points: several to the cue band's shortest period
 _MOST_POINTS = 3_000_000  # in all traces together, beyond which they are thinned further
-_QUANTUM = (0.005, 0.005, 0.005, 0.05, 0.05, 0.05)  # in the page's units: about a thirtieth of a threshold
+_QUANTUM = (0.002, 0.002, 0.002, 0.02, 0.02, 0.02)  # in the page's units: about a hundredth of a threshold
 
 
 def colours(comparison: Comparison) -> dict[Contender, str]:

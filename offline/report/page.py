@@ -95,7 +95,7 @@ class _Sections:
 
     def _headline(self, rows: Mapping[Contender, Figures]) -> Element:
         longest = max(1.1, *(figures.cue_error for figures in rows.values()))
-        lines = []
+        lines: list[list[Element | str]] = []
         for contender, figures in rows.items():
             error, *rest, limits = summary_cells(figures)
             verdict = tag("span", limits, classes="broken" if figures.within_limits is False else "")
@@ -128,10 +128,11 @@ class _Sections:
             for contender, figures in self._summary.items()
             if not contender.is_still
         ]
-        return table(["Motion", *_LEG_LIMITS.values(), *AXES, "Peak tilt rate"], rows, "limits")
+        return table(["Motion", *_LEG_LIMITS.values(), *AXES, "Fastest tilt"], rows, "limits")
 
     def _drives(self) -> Element:
-        runs, rows = self._comparison.runs, []
+        runs = self._comparison.runs
+        rows: list[list[Element | str]] = []
         for number, drive in enumerate(self._comparison.drives):
             errors = [each[number].figures.cue_error for each in runs.values()]
             cells = [tag("b" if error == min(errors) else "span", f"{error:.3f}") for error in errors]

@@ -62,7 +62,9 @@ def _read(platform: Platform, path: Path, drive: Drive) -> Recording:
         raise InputError(f"{path}: its leg lengths do not fit its poses on {platform.name}. Give its own --platform.")
     table = read_table(path)
     measured = _filled(np.column_stack(table.columns(_MEASURED))) if all(name in table for name in _MEASURED) else None
-    guard_share = float(np.mean(table.numbers("guard_active") > 0)) if "guard_active" in table else None
+    guard_share = None
+    if "guard_active" in table:  # 1, or a spreadsheet's TRUE
+        guard_share = float(np.mean([text.startswith(("1", "t", "T")) for text in table.texts("guard_active")]))
     return Recording(motion, measured, guard_share)
 
 

@@ -64,8 +64,8 @@ function drawTraces() {
       .map((series, n) => ({ ...series, points: visiblePoints(drive().traces[n][index], charts.clientWidth) }))
       .filter((line) => !line.hidden);
     const values = lines.flatMap((line) => line.points.map(([, value]) => value));
-    const low = 1.08 * values.reduce((a, b) => Math.min(a, b), -20 * channel.quantum);
-    const high = 1.08 * values.reduce((a, b) => Math.max(a, b), 20 * channel.quantum);
+    const low = 1.08 * values.reduce((a, b) => Math.min(a, b), -50 * channel.quantum);
+    const high = 1.08 * values.reduce((a, b) => Math.max(a, b), 50 * channel.quantum);
     const time = { low: span[0], high: span[1], title: index === data.channels.length - 1 ? "time, s" : "" };
     const plot = axes(figure(charts, channel.name, channel.unit), index < 2 ? 170 : 110, time, { low, high });
     for (const line of lines.reverse()) {

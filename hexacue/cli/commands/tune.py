@@ -27,7 +27,6 @@ def tune(
 
     from hexacue.cli.progress import progress_bars
     from hexacue.hexapod.platform import load_platform
-    from hexacue.offline.tune import tune_washout, tuning_drives
     from hexacue.signals.drive import read_drives
     from hexacue.signals.exceptions import InputError
     from hexacue.signals.files import check_writable
@@ -37,6 +36,9 @@ def tune(
     check_writable(output)
     if output.resolve() in (Path(platform).resolve(), Path(profile).resolve()):
         raise InputError(f"{output} is an input, which the model would overwrite. Give -o another name.")
+
+    from hexacue.offline.tune import tune_washout, tuning_drives  # after the checks, because JAX is slow to load
+
     flags = ["--platform", platform, "--profile", profile, "--seed", str(seed), *["--quick"] * quick]
     flags += [word for path in drives or [] for word in ("--drives", str(path))]
     with progress_bars() as progress:

@@ -1,0 +1,207 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from hexacue.hexapod.assessment import score_motion
+from hexacue.hexapod.platform import load_platform
+from hexacue.models.algorithm import Setup
+from hexacue.models.card import SHIPPED
+from hexacue.models.perturb import PerturbSettings
+from hexacue.models.washout_tuning import read_tuning
+from hexacue.offline.cue import cue
+from hexacue.offline.generate import generate_drive
+from hexacue.offline.report import compare_drives, line_up
+from hexacue.offline.report.agreement import agreement
+from hexacue.offline.report.page import render_page
+from hexacue.offline.report.recordings import read_recordings
+from hexacue.offline.report.response import FREQUENCIES, Response, measure_response
+from hexacue.signals.conventions import AXES, CHANNELS
+from hexacue.signals.drive import read_drive, write_drive
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.motion import write_motion
+from hexacue.signals.profile import PROFILES
+from hexacue.signals.table import read_table, write_columns
+
+ROAD = {"road": PROFILES["road"]}
+MODEL = SHIPPED / "washout-hexapod-640-road.toml"
+MARKUP = "<img src=x onerror=alert(1)> [bold] & $co"
+
+
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    """Starting workers takes longer than these drives do. The command's own tests use every core."""
+    monkeypatch.setattr("hexacue.offline.parallel.cores", lambda: 1)
+
+
+@pytest.fixture(scope="module")
+def drives():
+    return [generate_drive("town", 12, 1), generate_drive("country", 8, 2)]
+
+
+@pytest.fixture(scope="module")
+def motion(platform, drives):
+    return cue("washout", drives[0], Setup(platform, ROAD["road"])).motion
+
+
+def write_recording(path, motion, measured):
+    write_motion(path, motion)
+    table = read_table(path)
+    columns = dict(zip(table.names, table.columns(table.names), strict=True))
+    columns["guard_active"] = np.arange(len(motion)) % 4 == 0
+    write_columns(path, columns | {f"measured_{axis}": measured[:, n] for n, axis in enumerate(AXES)}, 14)
+
+
+def labels(contenders):
+    return [contender.label for contender in contenders]
+
+
+def test_the_command_writes_the_figures_that_scoring_gives(hexacue, tmp_path, platform, drives):
+    (tmp_path / "drives").mkdir()
+    paths = [tmp_path / "drives" / name for name in ("a.csv", "b.csv")]
+    for path, drive in zip(paths, drives, strict=True):
+        write_drive(path, drive)
+    shutil.copy(MODEL, tmp_path / f"{MARKUP}.toml")
+    flags = ["--algorithm", "washout", "--model", f"{MARKUP}.toml", "--pair", "still", "washout"]
+    result = hexacue("compare", "drives", *flags, "-o", "report.html", "--json", "figures.json")
+
+    document, setup = json.loads((tmp_path / "figures.json").read_text()), Setup(platform, ROAD["road"])
+    errors = [
+        score_motion(platform, setup.profile, drive, cue("washout", drive, setup).motion).cue_error
+        for drive in map(read_drive, paths)
+    ]
+    summary = document["summary"]
+    assert list(summary) == ["still", "washout", f"{MARKUP}.toml"]
+    assert [document["drives"][name]["washout"]["cue_error"] for name in "ab"] == pytest.approx(errors)
+    assert summary["washout"]["cue_error"] == pytest.approx(np.sqrt(errors[0] * errors[1]))
+    assert summary["washout"]["cue_error"] < summary["still"]["cue_error"]
+    assert summary["washout"]["within_limits"]
+    assert document["pairs"][0]["correlation"]["fx"] is None  # standing still correlates with nothing
+    assert f"{summary['washout']['cue_error']:.3f}" in result.stdout
+    assert "[bold]" in result.stdout
+    assert "<img" not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--algorithm", "wash"], "there is no algorithm 'wash'"),
+        (["--algorithm", "none"], "nothing to compare"),
+        (["--pair", "washout", "rig"], "no motion is called 'rig'"),
+        (["--model", "drive.csv"], "drive.csv is not valid TOML"),
+        (["--json", "drive.csv"], "named twice"),
+    ],
+)
+def test_bad_input_leaves_the_report_as_it_was(hexacue, tmp_path, drives, flags, message):
+    write_drive(tmp_path / "drive.csv", drives[1][:50])
+    (tmp_path / "report.html").write_text("yesterday's")
+    assert message in hexacue("compare", "drive.csv", "-o", "report.html", *flags, status=2).stderr
+    assert (tmp_path / "report.html").read_text() == "yesterday's"
+
+
+def test_previews_apply_only_where_they_matter_and_labels_stay_distinct(platform, tmp_path):
+    contenders = line_up(platform, ROAD, algorithms=["neural", "washout"], previews=[0, 0.35, 3, 9])
+    assert labels(contenders) == ["still", "neural", "neural +0.35 s", "neural +3 s", "washout"]
+    models = [MODEL, tmp_path / shutil.copy(MODEL, tmp_path)]
+    assert labels(line_up(platform, ROAD, algorithms=[], models=models))[1:] == [MODEL.name, f"{MODEL.name} #2"]
+
+
+def test_each_profile_has_its_own_target_and_baseline(platform, drives):
+    summary = compare_drives(platform, drives[:1], line_up(platform, PROFILES, algorithms=["washout"])).summary
+    assert labels(summary) == ["still (road)", "washout (road)", "still (track)", "washout (track)"]
+    road, _, track, _ = summary.values()
+    assert road.rmse["fx"] == pytest.approx(4 * track.rmse["fx"])
+
+
+def test_an_algorithm_without_a_model_is_left_out_with_a_note(platform, drives):
+    other = platform.model_copy(update={"head": (0.0, 0.0, 0.8)})
+    comparison = compare_drives(other, drives[1:], line_up(other, ROAD, algorithms=["neural", "washout"]))
+    assert labels(comparison.runs) == ["still", "washout"]
+    assert comparison.notes[0].startswith("neural is left out: no neural model ships")
+
+
+def test_a_perturbed_run_is_scored_against_the_clean_drive(platform, drives):
+    perturb, setup = PerturbSettings(model="imu", seed=3), Setup(platform, ROAD["road"])
+    contenders = line_up(platform, ROAD, algorithms=["washout"], perturb=perturb)
+    _, clean, perturbed = compare_drives(platform, drives[:1], contenders).summary.values()
+    motion = cue("washout", drives[0], setup, perturb=perturb).motion
+    assert perturbed.cue_error == pytest.approx(score_motion(platform, setup.profile, drives[0], motion).cue_error)
+    assert perturbed.cue_error != pytest.approx(clean.cue_error)
+
+
+def test_a_recording_pairs_commanded_with_measured(platform, drives, motion, tmp_path):
+    measured = motion.pose / 2
+    measured[:3] = np.nan  # before the platform's first report
+    write_recording(tmp_path / "rig.csv", motion, measured)
+    recordings = read_recordings(platform, [tmp_path / "rig.csv"], drives[:1])
+    comparison = compare_drives(platform, drives[:1], line_up(platform, ROAD, algorithms=[], recordings=recordings))
+    (pair,) = comparison.pairs
+    commanded, reported = comparison.summary[pair.first], comparison.summary[pair.second]
+    assert labels(pair[:2]) == ["rig.csv", "rig.csv measured"]
+    assert pair.drives[0][0].correlation > 0.999
+    assert pair.drives[0][0].imperceptible_share < 0.9
+    assert reported.workspace_use["pitch"] == pytest.approx(commanded.workspace_use["pitch"] / 2)
+    assert commanded.guard_share == 0.25
+    assert (commanded.within_limits, reported.within_limits) == (True, None)
+
+
+def test_a_motion_must_fit_its_drive_and_platform(platform, drives, motion, tmp_path):
+    write_motion(path := tmp_path / f"{drives[0].name}.csv", motion)
+    assert [name for name, _ in read_recordings(platform, [tmp_path], drives[:1])] == [tmp_path.name]
+    with pytest.raises(InputError, match="needs 2 files"):
+        read_recordings(platform, [path], drives)
+    with pytest.raises(InputError, match="lasts 12 s"):
+        read_recordings(platform, [path], [drives[0][:200]])
+    with pytest.raises(InputError, match="do not fit its poses on hexapod-340"):
+        read_recordings(load_platform("hexapod-340"), [path], drives[:1])
+
+
+def test_agreement_counts_the_ticks_within_a_threshold():
+    first = np.linspace(0, 1, 1000)[:, None]
+    (opposite,) = agreement(first, -first, [0.5])
+    assert (opposite.correlation, opposite.imperceptible_share) == pytest.approx((-1, 0.25))
+    assert np.sum(opposite.density) == 1000
+
+
+def test_the_measured_response_is_the_filter_s_own(platform):
+    _, washout = line_up(platform, ROAD, algorithms=["washout"])
+    z, s = read_tuning(MODEL, Setup(platform, washout.profile)).z, 1j * FREQUENCIES
+    spring = s**2 / (s**2 + 2 * z.damping * z.frequency * s + z.frequency**2)
+    expected = z.gain * s / (s + z.high_pass) * spring / (1 + z.smoothing * s)
+    gentle = washout.profile.model_copy(update={"thresholds": (0.02,) * 6})
+    gain, phase = measure_response(platform, replace(washout, profile=gentle), CHANNELS.index("fz"))
+    assert FREQUENCIES[[0, -1]] == pytest.approx([0.1, 16], rel=1e-3)
+    assert gain * np.exp(1j * np.array(phase)) == pytest.approx(expected, abs=0.04)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_draws_offline_and_keeps_names_as_text(platform, drives, tmp_path):
+    shutil.copy(MODEL, model := tmp_path / f"{MARKUP}.toml")
+    contenders = line_up(platform, ROAD, algorithms=["washout"], models=[model])
+    comparison = compare_drives(platform, [drives[0], replace(drives[1], name="</script>" + MARKUP)], contenders)
+    comparison.responses[contenders[1]] = {"fx": Response([1.0] * len(FREQUENCIES), [0.0] * len(FREQUENCIES))}
+    (path := tmp_path / "report.html").write_text(render_page(comparison), "utf-8")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        problems, requests = [], []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        lines = page.locator("#traces path.line")
+        expect(lines).to_have_count(3 * 6, timeout=30_000)
+        expect(page.locator("#pairs h3")).to_have_text(f"washout against {model.name}")
+        expect(page.locator("#responses circle")).to_have_count(2 * len(FREQUENCIES))
+        page.locator("#traces").get_by_role("button", name=model.name).click()
+        expect(lines).to_have_count(2 * 6)
+        for change in (
+            lambda: page.get_by_role("button", name="Zoom in").click(),
+            lambda: page.select_option("#drive", label="</script>" + MARKUP),
+        ):
+            before = lines.first.get_attribute("d")
+            change()
+            expect(lines.first).not_to_have_attribute("d", before)
+        assert page.locator("img").count() == 0
+        assert (problems, requests) == ([], [path.as_uri()])
