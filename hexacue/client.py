@@ -121,14 +121,14 @@ class Client:
         while True:
             yield self.receive()
 
-    def control(self, command: str, value: float | str | None = None) -> dict[str, Any]:
+    def control(self, command: str, value: object = None) -> dict[str, Any]:
         """The service's answer to a command. Raises Refused, or InputError for a request that is wrong in itself."""
         reply = self.request(command, value)
         if not reply["ok"]:
             raise (InputError if reply.get("bad_request") else Refused)(str(reply.get("error")))
         return reply
 
-    def request(self, command: str, value: float | str | None = None) -> dict[str, Any]:
+    def request(self, command: str, value: object = None) -> dict[str, Any]:
         """As `control`, but a refusal is returned like any other answer."""
         socket = self._sockets.get(Port.CONTROL) or self._connect(zmq.REQ, Port.CONTROL)
         socket.send(msgpack.packb({"command": command} | ({} if value is None else {"value": value})))

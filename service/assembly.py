@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.guard import Guard
 from hexacue.hexapod.platform import load_platform
 from hexacue.models.algorithm import Setup
@@ -31,6 +32,7 @@ def assemble(config: Config) -> Cueing:
     if config.engage and config.supervision.permit_timeout:
         raise InputError("engaging at the start cannot wait for a permit. Leave out --engage and the key 'engage'.")
     setup = Setup(load_platform(config.platform), load_profile(config.profile), config.model, live=True)
+    _check_driver(config, setup.platform)
     perturb = load_perturbation(config.perturb)
     pipeline = Pipeline(
         load_algorithm(config.algorithm, setup),
@@ -42,6 +44,17 @@ def assemble(config: Config) -> Cueing:
         travel_speed=config.supervision.travel_speed,
     )
     return Cueing(setup, pipeline, perturb.description if perturb else None)
+
+
+def _check_driver(config: Config, platform: Platform) -> None:
+    driver = driver_type(config.driver.kind)
+    driver.check(config.driver, platform)
+    if driver.hardware and not (config.driver.directions_checked or config.supervision.jog_only):
+        raise InputError(
+            f"the directions of the '{config.driver.kind}' driver have not been checked. With nobody on the platform, "
+            "run `hexacue serve --jog-only` with this config, and then `hexacue jog axes --engage`. "
+            "If it all moves as that says, set directions_checked = true under [driver]."
+        )
 
 
 def check_config(config: Config) -> None:

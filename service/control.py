@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgpack
 
+from hexacue.service.jog import Jog
 from hexacue.service.supervisor import Refused
 from hexacue.signals.messages import BadMessage, decode_map
 
@@ -33,6 +34,12 @@ def _permit(daemon: "Daemon", value: Any) -> None:
     daemon.supervisor.permit(value is None or bool(value))
 
 
+def _jog(daemon: "Daemon", value: Any) -> dict[str, Any]:
+    jog = Jog(daemon.pipeline.platform, value)
+    daemon.supervisor.start_jog(jog)
+    return {"sight": jog.sight}
+
+
 COMMANDS: dict[str, Command] = {
     "status": lambda daemon, _: daemon.status(),
     "engage": lambda daemon, _: daemon.supervisor.engage(),
@@ -41,6 +48,7 @@ COMMANDS: dict[str, Command] = {
     "reset": lambda daemon, _: daemon.supervisor.reset(time.monotonic()),
     "intensity": _intensity,
     "permit": _permit,
+    "jog": _jog,
 }
 
 

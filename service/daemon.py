@@ -97,6 +97,7 @@ class Daemon:
             "alarm": algorithm.failure and f"{self.config.algorithm} {algorithm.failure}; the washout has taken over",
             "algorithm": self.algorithm,
             "intensity": self.pipeline.fader.intensity,
+            "jog": supervisor.jog and supervisor.jog.name,
             "ticks": self.seq,
             "missed_ticks": self.missed_ticks,
             "guard_actions": supervisor.guard_actions,

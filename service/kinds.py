@@ -17,6 +17,9 @@ INPUTS = {
 }
 DRIVERS = {
     "emulator": "hexacue.service.outputs.emulated:EmulatedDriver",
+    "moog": "hexacue.service.outputs.moog:MoogDriver",
+    "thanos": "hexacue.service.outputs.thanos:ThanosDriver",
+    "udp": "hexacue.service.outputs.udp:UdpDriver",
 }
 
 

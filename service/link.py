@@ -46,7 +46,7 @@ class Link:
         if not self.report.engaged:
             if self._following:
                 self._mishap = "the platform disengaged by itself"
-            self._following = self._parking = False
+            self._following, self._parking = False, self._parking and self.report.powered
         self._ticks += 1
         mishap, self._mishap = self._mishap, None
         return self.problem or mishap or (None if self._ticks % _CHECK_EVERY else self._straying_leg())
@@ -70,19 +70,21 @@ class Link:
     def park(self) -> bool:
         """Call on every tick at rest at `park_goal`. True once the platform has parked."""
         if not self._parking:
-            if not (self.report.engaged or self._asked):
+            if not (self.report.engaged or self.report.powered or self._asked):
                 return True
             self._parking, self._following, self._asked, self._waited = True, False, False, 0
             self._call(self.driver.park)
         return self._wait("park")
 
     def abandon_handshake(self) -> None:
+        if self._asked:
+            self._call(self.driver.abandon)
         self._asked, self._waited = False, 0
 
     def reset(self, now: float) -> str | None:
         """Ask the platform to clear its fault. Returns what still stands in the way."""
         self._call(self.driver.reset)
-        self._parking = False
+        self._following = self._parking = False
         self._commands.clear()
         return self.read(now)
 

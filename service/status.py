@@ -20,6 +20,10 @@ def explain(supervisor: Supervisor) -> str:
     text = _SENTENCES[machine.state].format(cause=machine.cause)
     if machine.state in (ENGAGING, PARKING) and not supervisor.link.report.engaged:
         text += " Waiting for the platform's handshake."
+    if supervisor.jog:
+        text = f"Jogging {supervisor.jog.name}."
+    if supervisor.jog_only:
+        text += " The service runs with --jog-only, so input moves nothing."
     if not supervisor.permitted:
         text += " There is no permit, so nothing may move."
     if supervisor.pipeline.fader.wanted_intensity == 0:

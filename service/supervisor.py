@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from hexacue.hexapod.state import Step
 from hexacue.models.pipeline import NEUTRAL, Pipeline
 from hexacue.models.travel import TRAVEL_SPEED
+from hexacue.service.jog import JOG_SPEED, Jog
 from hexacue.service.link import Link
 from hexacue.service.states import (
     ACTIVE,
@@ -41,6 +42,8 @@ class SupervisionSettings(Settings):
     """After this long without input, motion needs a new `engage`, s. 0 turns this off."""
     permit_timeout: Positive | None = Field(None, examples=[0.5])
     """If set, motion needs a `permit` request at least this often, s. Its loss is a `stop`."""
+    jog_only: bool = False
+    """For commissioning: input moves nothing, and engaging and parking are as slow as a jog."""
 
     @field_validator("rearm_after", mode="before")
     @classmethod
@@ -61,6 +64,9 @@ class Supervisor:
         parked = self._is_at(link.home) or self._is_at(link.park_goal)
         self.machine = StateMachine(PARKED if parked else HOLDING, "the service started here")
         self.shutting_down = False
+        self.jog: Jog | None = None
+        self.jog_only = settings.jog_only
+        self._pace = min(JOG_SPEED / settings.travel_speed, 1.0) if settings.jog_only else 1.0
         self.guard_actions = 0
         self._permit_ticks, self._overruns = 0, 0.0
 
@@ -86,6 +92,14 @@ class Supervisor:
             self._check_may_move(Event.PARK)
         self.machine.handle(Event.PARK, "`park` was sent")
 
+    def start_jog(self, jog: Jog) -> None:
+        if self.machine.state not in (READY, ACTIVE):
+            raise Refused(f"a jog needs the state ready, not {self.machine.state}. Jog with --engage, or see `status`")
+        if self.jog or not self.pipeline.arrived(NEUTRAL):
+            raise Refused("the platform is moving. End any input, and wait until it rests at neutral")
+        self.jog, self.machine.ticks = jog, 0
+        log.info("jog: %s", jog.sight)
+
     def stop(self) -> None:
         self.machine.handle(Event.STOP, "`stop` was sent")
 
@@ -99,7 +113,9 @@ class Supervisor:
         if self.machine.state is FAULT:
             if problem := self.link.reset(now):
                 raise Refused(f"the cause lasts: {problem}")
-            if (reported := self.link.report.pose) is not None and not self._is_at(reported, _SAME_POSE):
+            report = self.link.report
+            reported = report.presumed if report.pose is None else report.pose
+            if reported is not None and not self._is_at(reported, _SAME_POSE):
                 guard.reset(reported)
         self.machine.handle(Event.RESET, "`reset` was sent")
 
@@ -149,6 +165,10 @@ class Supervisor:
                 machine.handle(Event.STOP, "the permit was lost")
         if machine.state is ENGAGING or machine.state is PARKING:
             self._end_way()
+        if self.jog and (self.jog.done or machine.state is not READY):
+            self.jog = None
+        if self.jog or self.jog_only:
+            return
         if machine.state is ACTIVE and not pipeline.input.live:
             machine.handle(Event.SILENCE, "the input is implausible" if pipeline.input.distrusted else "no fresh input")
         elif machine.state is READY and pipeline.input.live:
@@ -174,13 +194,17 @@ class Supervisor:
 
     def _move(self) -> Step:
         state, pipeline, link = self.machine.state, self.pipeline, self.link
+        if self.jog and state is READY:
+            return self.jog.step(pipeline, self._settings.travel_speed)
+        if self.jog_only and state is READY:
+            return pipeline.travel(NEUTRAL, self._pace)
         if state is ACTIVE or state is READY:
             return pipeline.cue()
         if state is ENGAGING:
-            return pipeline.travel(NEUTRAL) if link.engage() else pipeline.brake()
+            return pipeline.travel(NEUTRAL, self._pace) if link.engage() else pipeline.brake()
         if state is PARKING:
             there = pipeline.arrived(link.park_goal) or (pipeline.guard.at_rest and self._is_at(link.park_goal, 0.0))
-            return pipeline.travel(link.park_goal) if there or link.engage() else pipeline.brake()
+            return pipeline.travel(link.park_goal, self._pace) if there or link.engage() else pipeline.brake()
         link.abandon_handshake()
         return pipeline.brake()
 

@@ -4,7 +4,7 @@ or in your own package's `hexacue.drivers` entry points.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.state import Step
@@ -17,6 +17,8 @@ class DriverSettings(Settings):
 
     kind: str = "emulator"
     """Each kind has keys of its own."""
+    directions_checked: bool = False
+    """Hardware starts only with --jog-only until you set this, once `hexacue jog` has moved it as it said."""
     stall_tolerance: Positive = 0.05
     """A tick that comes this much too late is a fault, s."""
     feedback_timeout: Positive = 0.25
@@ -36,6 +38,8 @@ class Report(NamedTuple):
     received: float = 0.0  # time.monotonic() when `pose` arrived
     engaged: bool = False  # it is at the setpoint and follows it; stays true until parking has finished
     fault: str | None = None  # the cause in plain words, for as long as it lasts
+    powered: bool = False  # it needs `park` even though it is not engaged, as after a handshake that was cut short
+    presumed: Array | None = None  # without feedback: where it must be by now
 
 
 class Driver(ABC):
@@ -52,6 +56,10 @@ class Driver(ABC):
 
     def __init__(self, settings: DriverSettings, platform: Platform) -> None:  # noqa: B027 (it fixes the signature)
         """`settings` is a `settings_type`."""
+
+    @classmethod  # noqa: B027 (most settings suit any platform)
+    def check(cls, settings: Any, platform: Platform) -> None:
+        """Raise InputError if the settings do not suit the platform. Called before a driver is built; opens nothing."""
 
     @abstractmethod
     def read(self) -> Report:
@@ -77,6 +85,9 @@ class Driver(ABC):
         Begin the handshake that ends `engaged`. A platform that then settles further by itself must be back at the
         setpoint before it next reports `engaged`.
         """
+
+    def abandon(self) -> None:  # noqa: B027 (not every handshake takes time)
+        """A stop or a fault has come between `engage` and `engaged`. Go no further."""
 
     def reset(self) -> None:  # noqa: B027 (not every platform latches)
         """Try to clear a latched fault, and move nothing. The operator's `reset` succeeds once `fault` is None."""

@@ -31,6 +31,7 @@ def serve(
     platform: PlatformOverride = None,
     profile: ProfileOverride = None,
     perturb: Annotated[str | None, typer.Option(help="Add sensor errors: imu, or a file from `errors fit`.")] = None,
+    jog_only: Annotated[bool, typer.Option("--jog-only", help="For commissioning: input moves nothing.")] = False,
 ) -> None:
     """Run the service. Ctrl-C and SIGTERM park an engaged platform, and move no other."""
     for number in (signal.SIGTERM, signal.SIGINT):  # until the tick takes them over, nothing has moved
@@ -41,9 +42,8 @@ def serve(
     from hexacue.service.config import load_config, with_flags
 
     cueing = {"algorithm": algorithm, "model": model, "platform": platform, "profile": profile}
-    service.serve(
-        with_flags(load_config(config), port_base=port_base, perturb=perturb, engage=engage or None, **cueing)
-    )
+    settings = with_flags(load_config(config), port_base=port_base, perturb=perturb, engage=engage or None, **cueing)
+    service.serve(with_flags(settings, jog_only=jog_only))
 
 
 @app.command(epilog="Example: hexacue demo --seconds 20")
