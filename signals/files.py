@@ -29,7 +29,7 @@ def read_text(path: Path) -> str:
     """The file's text with Unix line ends, from UTF-8, UTF-16, UTF-32 or the Windows code page."""
     # A power cut leaves zeros at the end of a file, and old Windows programs a Ctrl-Z.
     text = _decode(path, read_bytes(path)).rstrip("\0\x1a")
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > 2:
         raise InputError(f"{path} is not a text file. Export or save it as text, such as CSV for a table.")
     if "\r" in text:
         for line_end in ("\r\r\n", "\r\n", "\r"):
@@ -37,10 +37,8 @@ def read_text(path: Path) -> str:
     return text.lstrip("\ufeff")
 
 
-def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse an output path now, rather than after the long work that fills it. It may be none of the `inputs`."""
-    if path.is_file() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"cannot write {path}: it is also an input, which would be lost. Give another name.")
+def check_writable(path: Path) -> None:
+    """Refuse an output path now, rather than after the long work that fills it."""
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder. Give a file name.")
     if not path.parent.is_dir():

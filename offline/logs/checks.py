@@ -50,6 +50,8 @@ def check_physics(
         verdict = judge(found, floor)
         figures = f"correlation {found.correlation:.2f}, ratio {found.gain:.2f}" if found else "too little motion"
         findings.note("check", text := f"{role} against {against} {verdict}: {figures}")
+        if verdict == "is unclear":
+            findings.warn(f"{text}. Hills, camber or a poor fix can do that; if not, correct it with --map or --unit.")
         if found and verdict == "fails":
             failures[role] = text, found.correlation < -CLEAR
     if course.speed is None:

@@ -36,6 +36,8 @@ class Course:
     def usable(self) -> NDArray[np.bool_]:
         """The ticks that can be compared: recorded, and on the move if the car ever is."""
         moving = self.recorded if self.speed is None else self.recorded & (abs(self.speed) > MOVING)
+        if self.turn_source == POSITIONS:
+            moving = moving & _between_fixes(len(moving), margin=_FIX_TICKS // 2)
         return moving if moving.sum() > ticks(2) else self.recorded
 
     def slow(self, values: Array) -> Array:
@@ -111,9 +113,7 @@ def _ground_velocity(log: Log) -> Array | None:
     if abs(north).max() > 90 or abs(east).max() > 360:
         return None
     metres = np.radians(np.column_stack([east * np.cos(np.radians(north.mean())), north])) * _EARTH_RADIUS
-    # A position stands still before its first fix and after its last, and over a shortened gap it leaps.
-    known = log.recorded.copy()
-    known[: 2 * _FIX_TICKS] = known[-_FIX_TICKS:] = False
+    known = log.recorded & _between_fixes(len(log.grid))
     if known.sum() < ticks(1):
         return None
     rough = np.asarray(np.gradient(metres, TICK, axis=0))[known]
@@ -121,6 +121,12 @@ def _ground_velocity(log: Log) -> Array | None:
     velocity = smooth(np.column_stack(parts), 2 * _FIX_TICKS + 1)
     speed = np.linalg.norm(velocity, axis=1)
     return velocity if (speed > MOVING).sum() > ticks(2) and np.median(speed) < 150 else None
+
+
+def _between_fixes(count: int, margin: int = 0) -> NDArray[np.bool_]:
+    """False at both ends of a log, where a position may stand still for want of a fix."""
+    places = np.arange(count)
+    return (places >= 2 * _FIX_TICKS + margin) & (places < count - _FIX_TICKS - margin)
 
 
 def _with_heading(log: Log, course: Course) -> Course:

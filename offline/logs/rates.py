@@ -100,15 +100,17 @@ def _without_offset(log: Log, rate: Triple, rates: Array, course: Course, findin
     if log.options.level is False or (log.options.level is None and rate.is_own):
         return rates
     if standing.sum() > ticks(3):
-        offset = np.median(rates[standing], axis=0)
+        offset, doubt = np.median(rates[standing], axis=0), 0.0
     elif course.turn is not None and course.turn_to_scale and len(rates) > ticks(3):
-        measured, expected = course.slow(rates), course.slow(course.turn)
-        straight = abs(expected) <= np.percentile(abs(expected), 50)  # where an error of scale counts least
-        offset = np.median(measured[straight] - np.outer(expected[straight], [0, 0, 1]), axis=0)
+        expected = course.slow(course.turn)
+        excess = course.slow(rates) - np.outer(expected, [0, 0, 1])
+        # On the straights, an error of scale counts least.
+        offset = np.median(excess[abs(expected) <= np.median(abs(expected))], axis=0)
+        doubt = float(excess.std(axis=0).max())
     else:
         return rates
     offset *= rates.any(axis=0)
-    if abs(offset).max() < _LARGE_OFFSET and not log.options.level:
+    if abs(offset).max() < _LARGE_OFFSET + doubt and not log.options.level:
         return rates
     findings.note("mounting", "took out a gyroscope offset of {:.1f}, {:.1f}, {:.1f} deg/s".format(*np.degrees(offset)))
     return np.asarray(rates - offset)

@@ -32,10 +32,11 @@ class _Relation:
     ratio: float
     powers: dict[str, int]
     slack: float = 0.0
+    weight: float = 1.0
 
     def misfit(self, units: dict[str, str]) -> float:
         sizes = (unit_size(quantity, units[quantity]) ** power for quantity, power in self.powers.items())
-        return max(abs(math.log(self.ratio * math.prod(sizes))) - self.slack, 0.0)
+        return self.weight * max(abs(math.log(self.ratio * math.prod(sizes))) - self.slack, 0.0)
 
 
 def find_units(
@@ -64,9 +65,13 @@ def find_units(
                     f"{log.name}: {column.name} is marked {unit}, but behaves like {(best := next(iter(alone)))}. "
                     f"Give --unit {quantity}={best}, or --force to keep the file's word."
                 )
-        elif second - least > _SETTLED and (quantity != "speed" or least < 2 * _SETTLED):
+        elif second - least > _SETTLED and (
+            quantity != "speed" or least < 2 * _SETTLED or course.ground_speed is not None
+        ):
             units[quantity] = best
             findings.note("units", f"the {quantity} has none, and only {best} fits the other signals")
+            if quantity == "speed" and course.ground_speed is None and not is_drive(column.table):
+                findings.warn(f"{column.name} has no unit; the forces suggest {best}. If not, give --unit speed=...")
         elif quantity in triples:
             units[quantity] = _by_size(log, triples[quantity], course, findings)
         elif is_drive(column.table) or log.largest(column) < 0.5:
@@ -102,8 +107,9 @@ def _relations(force: Triple | None, rate: Triple | None, course: Course) -> lis
             relations.append(_Relation(found.gain, powers, slack))
 
     turn = course.turn if course.turn_to_scale else None
-    if course.ground_speed is not None and course.speed is not None and course.speed.any():
-        relations.append(_Relation(abs(course.speed).mean() / course.ground_speed.mean(), {"speed": 1}))
+    if course.ground_speed is not None and course.speed is not None and course.speed[course.usable].any():
+        ratio = course.slow(abs(course.speed)).mean() / course.slow(course.ground_speed).mean()
+        relations.append(_Relation(ratio, {"speed": 1}, slack=0.1, weight=2.0))  # it needs no fit, so counts double
     if rate and turn is not None:
         relate(course.slow(rate.values), course.slow(turn), RATE_FLOOR, rate=1)
     if force is None:
@@ -163,6 +169,8 @@ def _by_size(log: Log, triple: Triple, course: Course, findings: Findings) -> st
     elif quantity == "force" and 5 < peak < 60:
         unit = si
     elif usual := first.meaning.usual_unit or (si if triple.is_standard else None):
+        if quantity == "force" or not triple.is_standard:
+            findings.warn(f"{triple.label} have no unit; such names mean {usual}. If not, give --unit {quantity}=...")
         return usual
     elif max(peak, shake) < _QUIET:
         unit = si

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.files import check_writable, read_text, replacing, write_text
+from hexacue.signals.files import check_outputs, read_text, replacing, write_text
 
 TEXT = "time,angle (°)\n1,2\n"
 
@@ -48,10 +48,8 @@ def test_a_link_and_a_pipe_survive_being_written_to(tmp_path):
         assert reader.read() == "through"
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [(".", "is a folder"), ("no/file", "no folder"), ("log", "also an input")]
-)
+@pytest.mark.parametrize(("name", "message"), [(".", "is a folder"), ("no/file", "no folder"), ("log", "named twice")])
 def test_an_unusable_output_is_refused_early(tmp_path, name, message):
     (tmp_path / "log").touch()
     with pytest.raises(InputError, match=message):
-        check_writable(tmp_path / name, inputs=[tmp_path / "log", tmp_path / "missing"])
+        check_outputs([tmp_path / name], [tmp_path / "log", tmp_path / "missing"])

@@ -10,18 +10,18 @@ app = typer.Typer()
 
 _ORDER = ("format", "t", "time", "gaps", "fx", "fy", "fz", "wx", "wy", "wz", "at rest", "speed", "attitude")
 _MAP_HELP = (
-    "ROLE=COLUMN, with - before and :UNIT after the column if need be, or ROLE=none. A column is a name or a number. "
+    "A column's name or number, with - before and :UNIT after it if need be, or none. "
     "Roles: t, fx, fy, fz, wx, wy, wz, speed, heading, roll, pitch, yaw."
 )
 
 
 @app.command("import", epilog="Example: hexacue import session.csv -o drive.csv --map fy=-LatAcc:g")
 def import_(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="A log, or one recording's files or folder.")],
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG", help="A log, or one recording's files or folder.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The drive to write.")],
-    maps: Annotated[list[str] | None, typer.Option("--map", help=_MAP_HELP)] = None,
+    maps: Annotated[list[str] | None, typer.Option("--map", metavar="ROLE=COLUMN", help=_MAP_HELP)] = None,
     units: Annotated[
-        list[str] | None, typer.Option("--unit", help="QUANTITY=UNIT for t, force, rate, speed or angle.")
+        list[str] | None, typer.Option("--unit", metavar="QUANTITY=UNIT", help="For t, force, rate, speed or angle.")
     ] = None,
     axes: Annotated[
         str | None, typer.Option(help="The sensor's axes that point forward, left and up, as in --axes=y,-x,z.")
@@ -37,9 +37,9 @@ def import_(
     """Turn a logger's, phone's or game's file into a drive."""
     from hexacue.offline.logs import Options, import_log
     from hexacue.signals.drive import write_drive
-    from hexacue.signals.files import check_writable
+    from hexacue.signals.files import check_outputs
 
-    check_writable(output, inputs=logs)
+    check_outputs([output], logs)
     drive, findings = import_log(logs, Options(maps or (), units or (), axes, level, rate, max_gap, force))
     write_drive(output, drive)
     for topic, text in sorted(findings.notes, key=lambda note: (*_ORDER, note[0]).index(note[0])):

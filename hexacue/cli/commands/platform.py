@@ -49,7 +49,7 @@ def platform(
     from hexacue.hexapod.capability import axis_reaches
     from hexacue.hexapod.platform import load_platform
     from hexacue.models.card import preset_name
-    from hexacue.signals.files import check_writable, write_text
+    from hexacue.signals.files import check_outputs, write_text
 
     sizes: dict[str, Any] = {
         "base_radius": base_radius,
@@ -61,8 +61,7 @@ def platform(
     }
     missing = [f"--{key.replace('_', '-')}" for key, size in sizes.items() if size is None]
     building = output is not None or len(missing) < len(sizes)
-    if json_file:
-        check_writable(json_file, inputs=[Path(name)] if name else [])
+    check_outputs(filter(None, (output, json_file)), [name])
     if building:
         if name is not None:
             raise InputError("give either a platform to check, or dimensions and -o to build one.")

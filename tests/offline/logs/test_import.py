@@ -65,6 +65,12 @@ def test_each_logger_gives_the_same_drive(load, logger):
     assert_is_the_drive(load(text)[0], lacking)
 
 
+def test_a_short_log_with_only_positions_to_go_by_keeps_its_speed_and_gyroscope(load):
+    drive, _ = load("".join(s.LOGS["racebox"][0].splitlines(keepends=True)[:301]))
+    assert drive.speed[::4] == pytest.approx(s.speed[:300], abs=1e-3)
+    assert drive.samples[::4, 3:] == pytest.approx(s.RATES[:300], abs=1e-3)
+
+
 @pytest.mark.parametrize("app", s.FOLDERS)
 def test_a_phone_s_folder_is_one_recording(tmp_path, app):
     for name, text in s.FOLDERS[app].items():
@@ -263,7 +269,7 @@ def test_the_command_says_what_it_did_and_spares_its_input(hexacue, tmp_path):
     report = hexacue("import", "log.csv", "-o", "drive.csv").stdout
     assert re.search(r"fy +-LateralAcc in g", report)
     assert "fx against d(speed)/dt holds" in report
-    assert "also an input" in hexacue("import", "log.csv", "-o", "log.csv", status=2).stderr
+    assert "named twice" in hexacue("import", "log.csv", "-o", "log.csv", status=2).stderr
     assert (tmp_path / "log.csv").read_text() == s.LOGS["aim"][0]
 
 
