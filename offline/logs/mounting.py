@@ -222,7 +222,7 @@ def _is_lively(values: Array) -> bool:
 def _nearest_square(matrix: Array) -> Array:
     """The nearest matrix of the same hand that only swaps axes and signs."""
     alike = (square for square in _SQUARE if np.linalg.det(square) * np.linalg.det(matrix) > 0)
-    return max(alike, key=lambda square: float((square * matrix).sum()))
+    return np.asarray(max(alike, key=lambda square: float((square * matrix).sum())))
 
 
 def _degrees_apart(a: Array, b: Array) -> float:

@@ -70,7 +70,7 @@ def find_units(
         ):
             units[quantity] = best
             findings.note("units", f"the {quantity} has none, and only {best} fits the other signals")
-            if quantity == "speed" and course.ground_speed is None and not is_drive(column.table):
+            if quantity == "speed" and course.ground_speed is None and best != "m/s":
                 findings.warn(f"{column.name} has no unit; the forces suggest {best}. If not, give --unit speed=...")
         elif quantity in triples:
             units[quantity] = _by_size(log, triples[quantity], course, findings)

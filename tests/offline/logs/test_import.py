@@ -177,6 +177,13 @@ def test_a_gyroscope_that_disagrees_on_left_and_right_is_not_trusted(load):
     assert_is_the_drive(load(text, "--axes=x,-y,z")[0])
 
 
+def test_a_motorcycle_takes_its_motion_from_the_path(load):
+    text = s.imu(np.column_stack([s.fx, s.zero, np.hypot(s.fy, s.fz)]), **PATH)
+    cure = "--map fx=none,fy=none,fz=none"
+    assert cure in advice(load, text, "fy against .* fails")
+    assert_is_the_drive(load(text, cure)[0], "fz wx wy")
+
+
 def test_force_keeps_a_drive_that_fails_with_a_warning(load):
     drive, findings = load(s.imu(**PATH), "--map fy=-acc_y --force")
     assert drive.samples[::4, 1] == pytest.approx(-s.fy, abs=1e-6)
