@@ -13,7 +13,7 @@ from hexacue.signals.conventions import TICK
 # Called with time.monotonic(), how late that is for the first deadline not yet served, and how many were missed.
 Tick: TypeAlias = Callable[[float, float, int], None]
 
-_PERIOD = round(TICK * 1e9)  # ns
+PERIOD = round(TICK * 1e9)  # ns
 _ABSOLUTE = 1  # TFD_TIMER_ABSTIME
 
 
@@ -22,7 +22,7 @@ class Ticker:
 
     def __init__(self, loop: asyncio.AbstractEventLoop, tick: Tick) -> None:
         self._loop, self._tick = loop, tick
-        self._deadline = time.monotonic_ns() + _PERIOD
+        self._deadline = time.monotonic_ns() + PERIOD
         self._start()
 
     def close(self) -> None:
@@ -41,8 +41,8 @@ class Ticker:
         now = time.monotonic_ns()
         late = now - self._deadline
         if late >= 0:
-            missed = late // _PERIOD
-            self._deadline += (missed + 1) * _PERIOD
+            missed = late // PERIOD
+            self._deadline += (missed + 1) * PERIOD
             self._tick(now / 1e9, late / 1e9, missed)
 
 
@@ -54,16 +54,22 @@ class TimerFdTicker(Ticker):
         os.close(self._descriptor)
 
     def _start(self) -> None:
-        libc = ctypes.CDLL(None, use_errno=True)
-        self._descriptor = libc.timerfd_create(time.CLOCK_MONOTONIC, os.O_CLOEXEC)
-        interval_and_start = (ctypes.c_long * 4)(0, _PERIOD, *divmod(self._deadline, 10**9))
-        if self._descriptor < 0 or libc.timerfd_settime(self._descriptor, _ABSOLUTE, interval_and_start, None):
-            raise OSError(ctypes.get_errno(), "cannot start the tick's timer")
+        self._descriptor = open_timer(self._deadline)
         self._loop.add_reader(self._descriptor, self._wake)
 
     def _wake(self) -> None:
         os.read(self._descriptor, 8)
         self._serve()
+
+
+def open_timer(deadline: int) -> int:
+    """A descriptor that can be read at `deadline`, in time.monotonic_ns(), and after every tick from then on."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    descriptor: int = libc.timerfd_create(time.CLOCK_MONOTONIC, os.O_CLOEXEC)
+    interval_and_start = (ctypes.c_long * 4)(0, PERIOD, *divmod(deadline, 10**9))
+    if descriptor < 0 or libc.timerfd_settime(descriptor, _ABSOLUTE, interval_and_start, None):
+        raise OSError(ctypes.get_errno(), "cannot start the tick's timer")
+    return descriptor
 
 
 def start_ticker(loop: asyncio.AbstractEventLoop, tick: Tick) -> Ticker:
