@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20.0)
     arguments = parser.parse_args()
 
-    with Client(arguments.port_base, source="road preview") as client:
+    with Client(arguments.port_base, source="road preview", timeout=15) as client:  # time for it to start
         start = time.monotonic()
         for step in range(round(100 * arguments.seconds)):
             t = step / 100

@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20.0)
     arguments = parser.parse_args()
 
-    with Client(arguments.port_base, source="slalom") as client:
+    with Client(arguments.port_base, source="slalom", timeout=15) as client:  # time for it to start
         for step in range(round(100 * arguments.seconds)):
             setpoint = client.receive()  # one comes every 10 ms, which paces this loop
             t = step / 100
