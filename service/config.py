@@ -84,16 +84,14 @@ def load_config(path: Path | None) -> Config:
     )
 
 
-def with_flags(
-    config: Config, *, port_base: int | None = None, perturb: str | None = None, jog_only: bool = False, **flags: Any
-) -> Config:
+def with_flags(config: Config, *, port_base: int | None = None, perturb: str | None = None, **flags: Any) -> Config:
     """The config under the command line's flags, which are named as its top-level keys. None means not given."""
     changes = {key: value for key, value in flags.items() if value is not None}
     if changes.get("algorithm", config.algorithm) != config.algorithm:
         changes.setdefault("model", None)  # the config's model is for the config's algorithm
     if port_base is not None:
         changes["network"] = config.network.model_copy(update={"port_base": port_base})
-    if jog_only:
+    if changes.pop("jog_only", False):
         changes["supervision"] = config.supervision.model_copy(update={"jog_only": True})
     if perturb is not None:
         changes["perturb"] = config.perturb.model_copy(update={"model": perturb})

@@ -64,7 +64,7 @@ def _goal(platform: Platform, name: str, amount: float) -> Array:
     if name in AXES:
         if abs(amount) > (room := _REACH_SHARE * float(abs(reach(platform, direction)).max())):
             raise BadMessage("invalid", f"{name} can jog at most {_size(name, room)} that way")
-        return abs(amount) * direction
+        return np.asarray(abs(amount) * direction)
     legs = leg_lengths(platform, NEUTRAL) + abs(amount) * direction
     try:
         if abs(legs - platform.leg.mid_length) @ abs(direction) <= _REACH_SHARE * platform.leg.travel:

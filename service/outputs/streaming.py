@@ -39,7 +39,7 @@ class StreamingDriver(Driver):
     """The tick only queues calls and reads a finished report. `receive` and `send` run in the driver's own thread."""
 
     settings_type: ClassVar[type[DriverSettings]] = StreamingSettings
-    park_time = 0.0  # s that a platform without feedback needs to park by itself, once it has dropped out
+    park_time = 0.0  # s that a platform without feedback needs to park by itself, once the frames end
 
     def __init__(self, settings: StreamingSettings, platform: Platform) -> None:
         """This starts the thread, so a subclass calls it last."""
@@ -52,8 +52,10 @@ class StreamingDriver(Driver):
         self._calls: deque[Callable[[], None]] = deque(maxlen=_WAITING_CALLS)
         self._resets_asked = self._resets_done = 0
         self._due = self._parked_at = time.monotonic()
+        # An earlier run may have left a platform without feedback anywhere, and a moment ago.
+        self._first_start = self._due + (0.0 if self.feedback else self.park_time)
         # The thread replaces these together: the report, its own latched fault, and the resets that both include.
-        self._published: tuple[Report, str | None, int] = Report(), None, 0
+        self._published: tuple[Report, str | None, int] = Report(fault="the driver is starting"), None, 0
         self._pacer = Pacer(settings.rate, self._frame)
 
     @abstractmethod
@@ -115,10 +117,13 @@ class StreamingDriver(Driver):
             self._attempt(self._calls.popleft())
         # The platform has stood still through any missed frames, so it must not be sent their motion all at once.
         state = player.advance(min(elapsed, self._longest_step), now)
-        self._attempt(self.send, now, player.request, state)
+        self._attempt(self.send, now, self._request(now), state)
         powered, _, pose, received, fault = self._contact
         report = Report(pose, received, player.engaged, fault, powered, None if self.feedback else state.pose)
         self._published = report, player.fault, self._resets_done
+
+    def _request(self, now: float) -> Request:
+        return self._player.request if now >= self._first_start else Request.NOTHING
 
     def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
         try:
@@ -127,7 +132,7 @@ class StreamingDriver(Driver):
             self._player.fail(f"the driver raised {error!r:.200}")
 
     def _hear(self, now: float) -> None:
-        contact = self.receive(now, self._player.request)
+        contact = self.receive(now, self._request(now))
         if not (self.feedback or contact.powered):
             if abs(self._player.state.pose - contact.start).max() > _AT_HOME:
                 self._parked_at = now + self.park_time

@@ -4,7 +4,6 @@ import os
 import termios
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
 import serial
 from pydantic import Field
@@ -27,7 +26,7 @@ class ThanosSettings(LegSettings, StreamingSettings):
 
     device: Path = Field(examples=["/dev/ttyUSB0"])
     """The serial device."""
-    stroke: Annotated[float, Field(strict=True, gt=0)] = Field(examples=[0.34])
+    stroke: Positive = Field(examples=[0.34])
     """The stroke that is set in the controller, m."""
     start_time: NonNegative = 8.0
     """How long the controller takes from the first frame to mid-stroke, s. Too long is safe, too short is a jolt."""
@@ -58,8 +57,8 @@ class ThanosDriver(StreamingDriver):
                 f"driver.stroke is {settings.stroke:g} m, and {platform.name} needs from {needed:.4f} m to a leg's "
                 "length. Give the controller's stroke in metres, or reduce the platform's leg.travel."
             )
-        if settings.start_time >= settings.handshake_timeout:
-            raise InputError("driver.start_time must be less than driver.handshake_timeout. Raise the timeout.")
+        if settings.start_time + settings.park_time >= settings.handshake_timeout:
+            raise InputError("driver.handshake_timeout must exceed start_time and park_time together. Raise it.")
 
     def receive(self, now: float, request: Request) -> Contact:
         if self._port is not None:

@@ -36,6 +36,10 @@ class UdpSettings(LegSettings, AxisSettings, AddressSettings, StreamingSettings)
     feedback: PacketLayout | None = Field(None, examples=[{"fields": list(_FEEDBACK_FIELDS)}])
     """What the controller sends back."""
 
+    @property
+    def reports_pose(self) -> bool:
+        return self.feedback is not None and "x" in self.feedback.names
+
     @field_validator("command")
     @classmethod
     def _says_where(cls, layout: PacketLayout) -> PacketLayout:
@@ -67,7 +71,7 @@ class UdpDriver(StreamingDriver):
         self._axes, self._legs = AxisWiring(settings), LegWiring(settings, platform)
         self._command, self._sent = PacketCodec(settings.command), set(settings.command.names)
         self._feedback = PacketCodec(settings.feedback) if settings.feedback else None
-        self.feedback = settings.feedback is not None and "x" in settings.feedback.names
+        self.feedback = settings.reports_pose
         self.park_time, self._timeout = settings.park_time, settings.feedback_timeout
         self._park_pose, self._far = np.array(platform.park_pose), _FAR * np.array(platform.pose_limit)
         self._line = Datagrams(settings)
@@ -80,6 +84,8 @@ class UdpDriver(StreamingDriver):
 
     @classmethod
     def check(cls, settings: UdpSettings, platform: Platform) -> None:
+        if not settings.reports_pose and settings.park_time >= settings.handshake_timeout:
+            raise InputError("driver.handshake_timeout must exceed park_time. Raise it.")
         leg, codec = platform.leg, PacketCodec(settings.command)
         # Slanted legs let an axis move up to about three times as fast as they do.
         lever = 3 / np.array([1.0] * 3 + [platform.radius] * 3)

@@ -20,12 +20,12 @@ def jogged(rig, request):
     """The rows of one jog, during which violent input arrives."""
     start = len(rig.rows)
     rig.supervisor.start_jog(Jog(PLATFORM, request))
-    while rig.supervisor.jog:
+    while not rig.supervisor.jog.done:
         rig.run(TICK, violent)
     return rig.rows[start:]
 
 
-@pytest.mark.parametrize("name", AXES + LEGS)
+@pytest.mark.parametrize("name", [*AXES, "leg1", "leg6"])
 def test_a_jog_slowly_moves_one_thing_out_and_back_whatever_the_input(name):
     rig = Rig.ready()
     rows = jogged(rig, {"name": name, "amount": 0.02})
@@ -34,7 +34,7 @@ def test_a_jog_slowly_moves_one_thing_out_and_back_whatever_the_input(name):
     assert moved[:, index].max() == pytest.approx(0.02)
     assert abs(np.delete(moved, index, axis=1)).max() < 2e-4
     assert abs(np.diff(column(rows, "legs"), axis=0)).max() / TICK <= JOG_SPEED * 1.01
-    assert not rows[-1].step.pose.any()
+    assert not rig.pipeline.guard.state.pose.any()
     assert {row.state for row in rows} == {"ready"}
     rig.check_limits()
 

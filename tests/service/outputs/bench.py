@@ -25,14 +25,14 @@ LEG_COUNTS = [{"name": f"leg{number}", "scale": 5e-6} for number in range(1, 7)]
 TABLES = {
     "emulator": {"kind": "emulator"},
     "moog": {"kind": "moog"},
-    "thanos": {"kind": "thanos", "stroke": 0.34, "start_time": 1.7, "park_time": 3.2},
+    "thanos": {"kind": "thanos", "stroke": 0.34, "start_time": 1.7, "park_time": 1.0},
     "udp": {
         "kind": "udp",
         "rate": 125,
         "command": {"fields": [{"name": "enable", "type": "uint32"}, *AXES]},
         "feedback": {"fields": [*AXES, "enabled", "emergency_stop"]},
     },
-    "udp-legs": {"kind": "udp", "rate": 50, "park_time": 3.2, "command": {"type": "int16", "fields": LEG_COUNTS}},
+    "udp-legs": {"kind": "udp", "rate": 50, "park_time": 1.0, "command": {"type": "int16", "fields": LEG_COUNTS}},
 }
 HARDWARE = [name for name in TABLES if name != "emulator"]
 

@@ -142,8 +142,7 @@ def test_missed_ticks_within_the_tolerance_cause_no_fault_and_no_lasting_delay(b
     rig.run(1.5, violent)
     assert rig.state == "active"
     assert abs(rig.driver._player._source.lag) < 0.002
-    assert rig.frame_use()[0] < 1.05
-    assert rig.controller.travel_use <= 1
+    rig.check_frames()
 
 
 @every_hardware_driver
@@ -212,12 +211,28 @@ def test_the_controllers_watchdog_parks_the_platform_when_the_frames_end(bench, 
     assert rig.machine.legs == pytest.approx(parked, abs=1e-4)
 
 
+@pytest.mark.parametrize("name", ["thanos", "udp-legs"])
+def test_without_feedback_a_platform_gets_time_to_park_by_itself_after_a_start_or_a_loss(bench, name):
+    rig = bench(name, park_time=2.0)
+    rig.supervisor.engage()
+    rig.run(1.8)
+    assert rig.controller.frames == 0
+    moving(rig).kill()
+    rig.run(0.8)
+    rig.boot()
+    rig.run(0.5)
+    with pytest.raises(Refused, match="parking by itself"):
+        rig.reset()
+
+
 @pytest.mark.parametrize("name", ["moog", "thanos"])
 def test_stop_during_the_handshake_ends_it(bench, name):
     rig = bench(name)
     parked = rig.machine.legs
+    rig.run(1)
     rig.supervisor.engage()
     rig.run(0.5)
+    assert rig.controller.status in ("standby", "rising")
     rig.supervisor.stop()
     rig.run(2)
     assert not rig.commands
