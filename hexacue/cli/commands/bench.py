@@ -1,0 +1,48 @@
+"""Timing the service on this machine."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from hexacue.cli.options import JsonOption, PreviewOption
+from hexacue.signals.exceptions import InputError
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: hexacue bench --seconds 60 --json timing.json")
+def bench(
+    seconds: Annotated[float, typer.Option(min=1, max=3600, help="How long to time each run.")] = 10.0,
+    algorithm: Annotated[str, typer.Option(help="neural, imitation, washout or mpc.")] = "neural",
+    perturb: Annotated[
+        str, typer.Option(help="Sensor errors for a second run: imu, a file from `errors fit`, or off.")
+    ] = "imu",
+    preview: PreviewOption = 0.0,
+    views: Annotated[int, typer.Option(min=0, max=16, help="Live views to keep open.")] = 0,
+    priority: Annotated[int, typer.Option(min=0, max=99, help="SCHED_FIFO, where allowed; 0 turns it off.")] = 50,
+    json: JsonOption = None,
+) -> None:
+    """Time a real service on the emulator at its real pace, beside a bare loop that shows this machine's floor."""
+    from hexacue.cli.progress import progress_bars
+    from hexacue.models.perturb import PerturbSettings, load_perturbation
+    from hexacue.service.bench.measure import Conditions, compare_with_floor
+    from hexacue.service.bench.report import as_json, as_text
+    from hexacue.signals.files import check_writable, write_text
+
+    if not (seconds > 0 and preview >= 0):
+        raise InputError("--seconds and --preview must be numbers.")
+    if json:
+        check_writable(json)
+    stages = [None] if perturb == "off" else [None, perturb]
+    load_perturbation(PerturbSettings(model=stages[-1]))  # a bad model is refused before the first run
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the service is ended too
+    with progress_bars() as progress:
+        runs = [
+            compare_with_floor(Conditions(seconds, algorithm, stage, preview, views, priority), progress)
+            for stage in stages
+        ]
+    print(as_text(runs))
+    if json:
+        write_text(json, as_json(runs))

@@ -1,0 +1,1 @@
+"""Timing the real service from outside, beside a bare loop on the same machine."""

@@ -1,0 +1,182 @@
+"""Drive the service and the floor with the same samples, and time what comes back."""
+
+import itertools
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import zmq
+
+from hexacue.service.bench.processes import Loop, service_and_floor
+from hexacue.service.demo import DEMO_DRIVE
+from hexacue.signals.conventions import TICK, ticks
+from hexacue.signals.drive import read_drive
+from hexacue.signals.exceptions import HexacueError
+from hexacue.signals.messages import encode_sample
+from hexacue.signals.playback import drive_samples
+from hexacue.signals.ports import LOOPBACK, Port
+from hexacue.signals.progress import Progress
+
+_WARM_UP = ticks(2.5)  # connections open, and the input fades in
+_EVENTS = "/events"
+
+
+@dataclass(frozen=True)
+class Conditions:
+    seconds: float
+    algorithm: str
+    perturb: str | None
+    preview: float  # s
+    views: int
+    priority: int  # asked for; 0 is ordinary scheduling
+
+
+class Spread(NamedTuple):
+    """In seconds."""
+
+    median: float
+    mean: float
+    p99: float
+    max: float
+
+    @classmethod
+    def of(cls, values: list[float]) -> "Spread":
+        return cls(float(np.median(values)), float(np.mean(values)), float(np.percentile(values, 99)), max(values))
+
+
+class Timing(NamedTuple):
+    lateness: Spread
+    tick_time: Spread
+    latency: Spread  # from sending a sample to receiving the first setpoint that has taken it in
+    ticks: int
+    missed_ticks: int
+    memory: int | None  # bytes
+    processor_share: float | None  # of one core
+    realtime: bool
+
+
+class Comparison(NamedTuple):
+    conditions: Conditions
+    service: Timing
+    floor: Timing
+
+
+def demo_frames(preview: float = 0.0) -> Iterator[bytes]:
+    """The demo's drive as messages, over and over, on one clock: the nth has `t` = n ticks."""
+    samples = itertools.cycle(drive_samples(read_drive(DEMO_DRIVE), preview))
+    return (encode_sample(sample._replace(t=tick * TICK)) for tick, sample in enumerate(samples))
+
+
+def compare_with_floor(conditions: Conditions, progress: Progress) -> Comparison:
+    count, frames = ticks(conditions.seconds), demo_frames(conditions.preview)
+    task = f"Timing {conditions.algorithm}" + (f" with {conditions.perturb}" if conditions.perturb else "")
+    with ExitStack() as stack:
+        context = stack.enter_context(zmq.Context())
+        loops = stack.enter_context(
+            service_and_floor(context, conditions.algorithm, conditions.perturb, conditions.priority)
+        )
+        views = [stack.enter_context(_open_view(loops[0])) for _ in range(conditions.views)]
+        probes = [_Probe(loop, stack.enter_context(context.socket(zmq.PUB))) for loop in loops]
+        listener = _Listener(probes, views)
+        # The sender's clock loses one tick over the run, so that samples come at every moment of a tick alike.
+        period, start = TICK * (1 + 1 / count), time.monotonic()
+        for tick, frame in zip(range(_WARM_UP + count), frames, strict=False):
+            if tick == _WARM_UP // 2:
+                for probe in probes:
+                    probe.start_metering()
+            listener.listen(until=start + tick * period)
+            for probe in probes:
+                probe.send(frame, tick * TICK if tick >= _WARM_UP else None)
+            if not tick % 100:
+                progress(task, tick, _WARM_UP + count)
+        listener.listen(until=time.monotonic() + 2 * TICK)
+        progress(task, 1, 1)
+        service, floor = (probe.timing() for probe in probes)
+    _check_cued(probes[0].rows, conditions.algorithm)
+    return Comparison(conditions, service, floor)
+
+
+class _Probe:
+    """Sends to one loop, and keeps what it publishes from the first timed sample on."""
+
+    def __init__(self, loop: Loop, sender: zmq.Socket[bytes]) -> None:
+        self.loop, self._sender = loop, sender
+        sender.linger = 0
+        sender.connect(loop.endpoint(Port.SAMPLES))
+        self.rows: list[dict[str, Any]] = []
+        self._sent_at: dict[float, float] = {}
+        self._latencies: list[float] = []
+
+    def start_metering(self) -> None:
+        self._usage, self._usage_at = self.loop.usage(), time.monotonic()
+
+    def send(self, frame: bytes, timed_t: float | None) -> None:
+        self.loop.check_running()
+        if timed_t is not None:
+            self._sent_at[timed_t] = time.monotonic()
+        self._sender.send(frame)
+
+    def receive(self) -> None:
+        now, setpoint = time.monotonic(), self.loop.receive()
+        if (sent_at := self._sent_at.pop(setpoint["input_t"], None)) is not None:
+            self._latencies.append(now - sent_at)
+        if self._latencies:
+            self.rows.append({key: value for key, value in setpoint.items() if type(value) is not list})
+
+    def timing(self) -> Timing:
+        rows, before, usage = self.rows, self._usage, self.loop.usage()
+        if not rows:
+            raise HexacueError(f"the {self.loop.name} answered no sample in time. Try more --seconds.")
+        return Timing(
+            lateness=Spread.of([row["lateness"] for row in rows]),
+            tick_time=Spread.of([row["tick_time"] for row in rows]),
+            latency=Spread.of(self._latencies),
+            ticks=len(rows),
+            missed_ticks=rows[-1]["missed_ticks"] - rows[0]["missed_ticks"],
+            memory=usage.memory if usage else None,
+            processor_share=(
+                (usage.processor - before.processor) / (time.monotonic() - self._usage_at) if usage and before else None
+            ),
+            realtime=self.loop.realtime,
+        )
+
+
+class _Listener:
+    def __init__(self, probes: list[_Probe], views: list[socket.socket]) -> None:
+        self._probes = {probe.loop.setpoints: probe for probe in probes}
+        self._views = {view.fileno(): view for view in views}
+        self._poller = zmq.Poller()
+        for source in (*self._probes, *self._views):
+            self._poller.register(source, zmq.POLLIN)
+
+    def listen(self, until: float) -> None:
+        while True:
+            left = until - time.monotonic()
+            for source, _ in self._poller.poll(max(round(1000 * left), 0)):
+                if source in self._probes:
+                    self._probes[source].receive()
+                elif not self._views[source].recv(2**16):
+                    raise HexacueError("the service closed a live view. Try fewer --views.")
+            if until - time.monotonic() < 0.0005:  # ZeroMQ waits in whole milliseconds
+                return
+
+
+def _open_view(service: Loop) -> socket.socket:
+    """The event stream, as an open page reads it."""
+    view = socket.create_connection((LOOPBACK, service.port_base + Port.HTTP))
+    view.sendall(f"GET {_EVENTS} HTTP/1.1\r\nHost: {LOOPBACK}\r\n\r\n".encode())
+    return view
+
+
+def _check_cued(rows: list[dict[str, Any]], algorithm: str) -> None:
+    """A service that has stopped, or fallen back, has less to do. Its figures would flatter it."""
+    for row in rows:
+        if (row["state"], row["algorithm"]) != ("active", algorithm):
+            raise HexacueError(
+                f"the service was {row['state']} with {row['algorithm']} for part of the run, and not active with "
+                f"{algorithm}. This machine is too slow or too busy."
+            )

@@ -1,0 +1,76 @@
+"""The figures of `hexacue bench`, as a table and as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from hexacue.service.bench.measure import Comparison, Spread, Timing
+
+_FORMAT_VERSION = 1
+_TICK_RATIO, _EXTRA_LATENESS, _MEMORY = 2.0, 0.0003, 200e6  # the aims: times the floor, s and bytes
+
+_HEADER = (
+    f"{'':10}{'tick time, ms':>21}{'lateness, ms':>21}{'latency, ms':>14}{'missed':>8}{'memory':>8}{'CPU':>5}\n"
+    f"{'':10}{' median    p99    max' * 2} median    p99{'ticks':>8}{'MB':>8}{'%':>5}"
+)
+
+
+def as_text(comparisons: Sequence[Comparison]) -> str:
+    return "\n\n".join(map(_table, comparisons))
+
+
+def as_json(comparisons: Sequence[Comparison]) -> str:
+    runs = [
+        asdict(run.conditions) | {"service": _figures(run.service), "floor": _figures(run.floor)} | _verdict(run)
+        for run in comparisons
+    ]
+    return json.dumps({"version": _FORMAT_VERSION, "runs": runs}, indent=2) + "\n"
+
+
+def _figures(timing: Timing) -> dict[str, Any]:
+    return {name: value._asdict() if isinstance(value, Spread) else value for name, value in timing._asdict().items()}
+
+
+def _verdict(run: Comparison) -> dict[str, float]:
+    return {
+        "tick_ratio": run.service.tick_time.median / run.floor.tick_time.median,
+        "extra_lateness": run.service.lateness.p99 - run.floor.lateness.p99,
+    }
+
+
+def _table(run: Comparison) -> str:
+    conditions, memory = run.conditions, run.service.memory
+    ratio, extra = _verdict(run).values()
+    scheduling = "SCHED_FIFO" if run.service.realtime else "ordinary scheduling"
+    title = [
+        conditions.algorithm + (f" with {conditions.perturb} errors" if conditions.perturb else ""),
+        f"{conditions.preview:g} s of preview" if conditions.preview else "",
+        f"live views: {conditions.views}" if conditions.views else "",
+        f"{conditions.seconds:g} s",
+        scheduling + (" (real-time was refused)" if conditions.priority and not run.service.realtime else ""),
+    ]
+    lines = [
+        ", ".join(filter(None, title)),
+        _HEADER,
+        _row("service", run.service),
+        _row("floor", run.floor),
+        f"Median tick:  {ratio:.2f} x the floor, {_against(ratio <= _TICK_RATIO)} {_TICK_RATIO:g} x",
+        f"p99 lateness: {1000 * extra:+.2f} ms on the floor, {_against(extra <= _EXTRA_LATENESS)} "
+        f"{1000 * _EXTRA_LATENESS:g} ms",
+    ]
+    if memory:
+        lines.append(f"Memory:       {memory / 1e6:.0f} MB, {_against(memory < _MEMORY)} {_MEMORY / 1e6:g} MB")
+    return "\n".join(lines)
+
+
+def _against(met: bool) -> str:
+    return "within the aim of" if met else "beyond the aim of"
+
+
+def _row(name: str, timing: Timing) -> str:
+    work, late, latency = timing.tick_time, timing.lateness, timing.latency
+    times = (work.median, work.p99, work.max, late.median, late.p99, late.max, latency.median, latency.p99)
+    memory = "-" if timing.memory is None else f"{timing.memory / 1e6:.0f}"
+    share = "-" if timing.processor_share is None else f"{100 * timing.processor_share:.0f}"
+    return f"{name:10}{''.join(f' {1000 * time:6.2f}' for time in times)}{timing.missed_ticks:8}{memory:>8}{share:>5}"
