@@ -14,7 +14,7 @@ from hexacue.service.outputs.wiring import AxisSettings, AxisWiring, LegSettings
 from hexacue.signals.conventions import AXES, Array
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.messages import BadMessage
-from hexacue.signals.packet_layout import PacketCodec, PacketLayout
+from hexacue.signals.packet_layout import PacketCodec, PacketField, PacketLayout
 from hexacue.signals.settings import Positive
 
 LEGS = tuple(f"leg{number}" for number in range(1, 7))
@@ -26,13 +26,19 @@ _YEARS = 3e8  # s for which a clock or a counter must fit its field
 _FAR = 2.0  # times the pose limit: a pose beyond this was read with the wrong layout or unit
 
 
+class CommandLayout(PacketLayout):
+    """What is sent."""
+
+    fields: tuple[PacketField, ...] = Field(examples=[["enable", *AXES]])
+    """Each is a name, or a table of name, type, offset, scale, zero, constant, bit and wraps."""
+
+
 class UdpSettings(LegSettings, AxisSettings, AddressSettings, StreamingSettings):
     """Any controller that takes UDP packets. docs/drivers.md lists the fields."""
 
     park_time: Positive = 15.0
     """Without feedback: how long the controller takes to park by itself, once the packets end, s."""
-    command: PacketLayout
-    """What is sent."""
+    command: CommandLayout
     feedback: PacketLayout | None = Field(None, examples=[{"fields": list(_FEEDBACK_FIELDS)}])
     """What the controller sends back."""
 
@@ -42,7 +48,7 @@ class UdpSettings(LegSettings, AxisSettings, AddressSettings, StreamingSettings)
 
     @field_validator("command")
     @classmethod
-    def _says_where(cls, layout: PacketLayout) -> PacketLayout:
+    def _says_where(cls, layout: CommandLayout) -> CommandLayout:
         by_legs = not set(AXES) <= set(layout.names) and set(LEGS) & set(layout.names)
         layout.check_names(_COMMAND_FIELDS, LEGS if by_legs else AXES)
         return layout

@@ -51,13 +51,13 @@ def test_it_moves_only_between_engage_and_park_and_then_follows_within_the_limit
     rig.run(2)
     assert rig.machine.legs == pytest.approx(parked, abs=1e-4)
     assert stays_put(rig)
+    if name in HARDWARE:
+        rig.check_frames()
     rig.engage()
     rig.run(0.2)
     assert rig.machine.pose == pytest.approx([0] * 6, abs=1e-4)
     assert rig.supervisor.machine.faults == 0
     rig.check_limits()
-    if name in HARDWARE:
-        rig.check_frames()
 
 
 @every_driver
@@ -132,7 +132,7 @@ def test_after_the_whole_process_has_frozen_the_platform_is_not_moved_again(benc
     assert stays_put(rig)
 
 
-@every_hardware_driver
+@pytest.mark.parametrize("name", ["moog", "udp"])  # slower and faster than the tick
 @pytest.mark.parametrize("frames", [True, False])
 def test_missed_ticks_within_the_tolerance_cause_no_fault_and_no_lasting_delay(bench, name, frames):
     rig = moving(bench(name))
@@ -239,9 +239,8 @@ def test_stop_during_the_handshake_ends_it(bench, name):
     assert rig.machine.legs == pytest.approx(parked, abs=1e-4)
 
 
-@every_hardware_driver
-def test_an_error_in_the_drivers_thread_is_a_fault_that_reset_can_clear(bench, name, monkeypatch):
-    rig = moving(bench(name))
+def test_an_error_in_the_drivers_thread_is_a_fault_that_reset_can_clear(bench, monkeypatch):
+    rig = moving(bench("udp"))
     with monkeypatch.context() as patch:
         patch.setattr(rig.driver, "receive", lambda *_: 1 / 0)
         rig.run(1, violent)

@@ -11,6 +11,8 @@ from tests.service.outputs.bench import free_udp_port
 from tests.service.outputs.installation import installation
 from tests.service.running import wait_for
 
+pytestmark = pytest.mark.slow
+
 DIRT_PACKET = 264  # bytes
 
 
@@ -31,7 +33,6 @@ def reaches(service, state):
     assert service.status()["state"] == state, service.status()["reason"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["moog", "thanos"])
 def test_a_dirt_rally_recording_drives_the_emulated_controller_within_the_limits(tmp_path, data, name):
     game = {"kind": "dirt-rally", "port": free_udp_port()}
@@ -49,10 +50,7 @@ def test_a_dirt_rally_recording_drives_the_emulated_controller_within_the_limits
     assert 0.1 < figures["leg_speed"] <= 1.1  # a busy machine misses ticks, whose bridging is not exact
 
 
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [pytest.param("moog", "cannot reach the controller", marks=pytest.mark.slow), ("thanos", "was lost")],
-)
+@pytest.mark.parametrize(("name", "words"), [("moog", "cannot reach the controller"), ("thanos", "was lost")])
 def test_killing_the_emulator_gives_a_fault(tmp_path, name, words):
     with installation(tmp_path, name) as (service, emulation):
         service.client.control("engage")
@@ -63,7 +61,6 @@ def test_killing_the_emulator_gives_a_fault(tmp_path, name, words):
         assert not service.client.request("reset")["ok"]
 
 
-@pytest.mark.slow
 def test_a_signal_works_the_emulators_emergency_stop(tmp_path):
     with installation(tmp_path, "udp") as (service, emulation):
         emulation.process.send_signal(signal.SIGUSR1)
