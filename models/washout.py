@@ -13,7 +13,8 @@ from hexacue.models.washout_tuning import WashoutTuning, read_tuning, scaled_tun
 from hexacue.signals.conventions import TICK, Array, ticks
 
 _HANDOVER_TICKS = ticks(0.6)
-# The weight that the acceleration taken over still has, by the ticks left: it starts and ends with no slope.
+# A cross-fade by the ticks left, with no slope at either end. The acceleration taken over fades with its square,
+# so that it adds little speed.
 _HANDOVER = (1 - np.cos(np.linspace(0, np.pi, _HANDOVER_TICKS + 1))) / 2
 
 # The best tunings return to neutral slowly. With nothing left to render, they are stiffened bit by bit.
@@ -39,7 +40,7 @@ class Washout(Algorithm):
         acceleration, memory = washout_tick(casadi, setup.platform, parameters, last, target, pose, velocity)
         outputs = {"acceleration": casadi.vertcat(*acceleration), "next_memory": casadi.vertcat(*memory, homing)}
         self._tick = compile_expressions("washout", symbols, outputs)
-        self._mismatch: Array = np.zeros(6)
+        self._taken_over: Array = np.zeros(6)
         self.reset(State.at_rest())
 
     def reset(self, state: State) -> None:
@@ -48,11 +49,9 @@ class Washout(Algorithm):
 
     def propose(self, demand: Demand, state: State) -> Array:
         inputs, outputs = self._tick.inputs, self._tick.outputs
-        taking_over = self._handover_left == _HANDOVER_TICKS
-        if taking_over:
-            inputs["memory"][:MEMORY] = settled_memory(
-                np, self._parameters, demand.target.tolist(), state.pose.tolist()
-            )
+        if self._handover_left == _HANDOVER_TICKS:
+            self._taken_over = state.acceleration.copy()
+            inputs["memory"][:MEMORY] = settled_memory(np, self._parameters, demand.target.tolist())
         inputs["target"][:] = demand.target
         inputs["pose"][:] = state.pose
         inputs["velocity"][:] = state.velocity
@@ -60,11 +59,9 @@ class Washout(Algorithm):
         inputs["memory"][:] = outputs["next_memory"]
         if not self._handover_left:
             return outputs["acceleration"].copy()
-        if taking_over:
-            self._mismatch = state.acceleration - outputs["acceleration"]
         weight = float(_HANDOVER[self._handover_left])
         self._handover_left -= 1
-        return outputs["acceleration"] + weight * self._mismatch
+        return (1 - weight) * outputs["acceleration"] + weight**2 * self._taken_over
 
 
 def _next_homing(homing: Any, target: Any) -> Any:

@@ -1,7 +1,7 @@
 """The classical washout filter, written once for the tick (CasADi) and for tuning (JAX).
 
 Vectors are sequences of components, as in `hexapod.equations`. The high-pass filters' integrators are the
-platform's own pose and velocity, so nothing winds up while the guard overrules the filter.
+platform's own pose and velocity, so after the guard overrules the filter, it carries on from where the platform is.
 """
 
 from collections.abc import Mapping
@@ -62,12 +62,13 @@ def washout_tick(
     return linear + angular, force + sustained_force + sustained_rate + tilt_force
 
 
-def settled_memory(xp: ModuleType, parameters: Parameters, target: Vector, pose: Vector) -> list[Any]:
-    """The memory after `target` and `pose` have held for a long time, so that neither reads as an onset."""
-    axes = body_axes(xp, pose)
-    credits = [parameters["tilt_x"]["credit"], parameters["tilt_y"]["credit"], 0.0]
-    missing = [target[i] - credits[i] * GRAVITY * axes[i][2] for i in range(3)]
-    return [*(target[i] for i in range(3)), *missing, *(target[i] for i in (3, 4, 5, 0, 1))]
+def settled_memory(xp: ModuleType, parameters: Parameters, target: Vector) -> list[Any]:
+    """The memory for joining a drive at `target`: its horizontal force counts as lasting, and the rest as passing."""
+    tilts = [parameters["tilt_x"], parameters["tilt_y"]]
+    lasting = [
+        target[i] - tilt["credit"] * GRAVITY * xp.sin(_tilt_angle(xp, tilt, target[i])) for i, tilt in enumerate(tilts)
+    ]
+    return [*target[:3], *lasting, 0.0, 0.0, 0.0, 0.0, *target[:2]]
 
 
 def _tilt_angle(xp: ModuleType, tilt: Mapping[str, Any], force: Any) -> Any:

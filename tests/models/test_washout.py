@@ -104,14 +104,22 @@ def test_it_takes_over_a_moving_platform_without_a_jolt(each_platform, rig, seed
     assert max(changes) / TICK < each_platform.leg.jerk / 4
 
 
-def test_it_does_not_wind_up_while_the_guard_overrules_it(platform):
-    washout, guard = Washout(Setup(platform, ROAD)), Guard(platform)
-    demand = Demand(np.array([1.0, 0, 0, 0, 0, 0]))
-    proposals = [washout.propose(demand, guard.state) for _ in range(ticks(20))]  # none of them is carried out
-    assert abs(proposals[-1]).max() <= abs(proposals[ticks(2)]).max() + 1e-3
-    steps = hold(washout, guard, demand.target, 5)
-    assert max(abs(step.pose[4]) for step in steps) < 1.1 / 9.8
-    assert not any(step.guard_active for step in steps[-ticks(1) :])
+def test_joining_a_drive_in_mid_manoeuvre_does_not_run_to_the_limits(platform):
+    washout, guard = Washout(Setup(platform, ROAD)), Guard(platform, pose=[0.01, 0, 0, 0, 0, 0])
+    washout.reset(guard.state)
+    steps = hold(washout, guard, [1, 0, 1, 0, 0, 0], 0.05) + hold(washout, guard, [1, 0, 0, 0, 0, 0], 6)
+    assert not any(step.guard_active for step in steps)
+    assert abs(steps[-1].pose[2]) < 0.01
+    assert min(step.felt[0] for step in steps[ticks(1.5) :]) > 0.7
+
+
+def test_it_recovers_smoothly_when_the_guard_has_changed_its_proposals(rig):
+    steps = hold(*rig, [6, -6, 4, 0, 0, 0], 0.5) + hold(*rig, [0.3, 0, 0, 0, 0, 0], 6)
+    assert any(step.guard_active for step in steps)
+    calm = steps[-ticks(2) :]
+    assert not any(step.guard_active for step in calm)
+    assert abs(np.diff([step.felt for step in calm], axis=0)).max() / TICK < 1
+    assert calm[-1].felt[:2] == pytest.approx([0.3, 0], abs=0.1)
 
 
 @pytest.mark.parametrize("scale", [0.25, 3])
