@@ -5,14 +5,13 @@ import json
 import numpy as np
 from scipy.signal import lfilter
 
-from hexacue.models.mpc_forecast import COEFFICIENTS, KEEP
+from hexacue.models.mpc_forecast import COEFFICIENTS, KEEP, LEADS
 from hexacue.offline.generate import training_drives
 from hexacue.signals.conventions import REST, Array
 from hexacue.signals.files import write_text
 from hexacue.signals.scoring import band
 
 MINUTES, SEED = 160, 7
-LEADS = [1, 3, 6, 10, 20, 35, 50, 75, 100, 150, 200, 300, 450, 700]  # ticks
 RIDGE = 1e-4
 
 
@@ -24,16 +23,19 @@ def regression_rows(signal: Array) -> tuple[Array, Array]:
     return pasts[now], signal[now[:, None] + LEADS]
 
 
-def fit(signals: list[Array]) -> Array:
+def fit(signals: list[Array]) -> tuple[Array, Array]:
+    """The weights, and the mean products of the filtered pasts, which say how firmly each weight is known."""
     pasts, futures = (np.vstack(part) for part in zip(*map(regression_rows, signals), strict=True))
-    return np.linalg.solve(pasts.T @ pasts + RIDGE * len(pasts) * np.eye(len(KEEP)), pasts.T @ futures)
+    products = pasts.T @ pasts / len(pasts) + RIDGE * np.eye(len(KEEP))
+    return np.linalg.solve(products, pasts.T @ futures / len(pasts)), products
 
 
 def main() -> None:
     drives = training_drives(MINUTES * 60, SEED)
-    weights = [fit([(drive.samples - REST)[:, channel] for drive in drives]).round(4).tolist() for channel in range(6)]
+    fits = [fit([(drive.samples - REST)[:, channel] for drive in drives]) for channel in range(6)]
+    weights, products = (np.round(part, 6).tolist() for part in zip(*fits, strict=True))
     recipe = "python benchmarks/fit_mpc_forecast.py"
-    write_text(COEFFICIENTS, json.dumps({"recipe": recipe, "leads": LEADS, "weights": weights}) + "\n")
+    write_text(COEFFICIENTS, json.dumps({"recipe": recipe, "weights": weights, "products": products}) + "\n")
 
 
 if __name__ == "__main__":

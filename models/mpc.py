@@ -15,9 +15,11 @@ from hexacue.signals.exceptions import HexacueError, InputError
 PERIOD = 10  # ticks from one request for a plan to the next
 DELAY = 2  # ticks from a request to the first use of its plan
 _OLDEST_PLAN = ticks(1.0)
-_HUNG = ticks(3.0)
-_HANDOVER = ticks(0.5)
+_HUNG = ticks(3.0)  # without an answer, after which the worker counts as dead
+_HANDOVER = ticks(0.2)
 
+# Added to the weights on the pose and the velocity, in shares of the pose box, to keep room for what the forecast
+# misses. It sets in over the given seconds beyond the preview. Tuned on generated drives, like the rest.
 _RESERVE = np.array([10.0, 10, 10, 0, 0, 3, 4, 4, 4, 0, 0, 0])
 _RESERVE_ONSET = 2.0
 

@@ -89,7 +89,7 @@ def test_any_length_is_spanned(platform, length):
 
 def test_the_attitude_term_follows_the_vehicle_from_its_first_heading(platform):
     profile = Profile(weights=Weights(felt=0.0, attitude=1000.0))
-    turning = np.outer(np.minimum(TIME / 2, 1), [0.05, -0.05, 0.1]) + [0, 0, 3.1]
+    turning = np.outer(np.minimum(TIME / 2, 1), [0.05, -0.05, 0.1]) + np.array([0, 0, 3.1])
     turning[:, 2] = (turning[:, 2] + np.pi) % (2 * np.pi) - np.pi
     motion = solve_optimal(platform, profile, replace(drive_of(), attitude=turning))
     assert motion.pose[-1, 3:] == pytest.approx([0.05, -0.05, 0.1], abs=0.005)

@@ -1,0 +1,199 @@
+import os
+import select
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hexacue.hexapod.assessment import limit_use, score_motion
+from hexacue.hexapod.guard import Guard
+from hexacue.hexapod.state import State
+from hexacue.models import mpc_planner
+from hexacue.models.algorithm import NO_PREVIEW, Demand, Setup
+from hexacue.models.cueing import cue_drive
+from hexacue.models.mpc import Mpc
+from hexacue.models.mpc_forecast import Forecaster
+from hexacue.models.washout import Washout
+from hexacue.offline.generate import generate_drive
+from hexacue.signals.conventions import REST, ticks
+from hexacue.signals.drive import Drive, read_drives
+from hexacue.signals.exceptions import HexacueError, InputError
+from hexacue.signals.profile import Profile, Weights
+from hexacue.signals.scoring import geometric_mean, score_felt
+
+ROAD = Profile()
+BRAKING = Demand(np.array([-1.0, 0, 0, 0, 0, 0]))
+
+
+@pytest.fixture(scope="module")
+def setup(platform):
+    return Setup(platform, ROAD)
+
+
+@pytest.fixture(scope="module")
+def mpc(setup):
+    return Mpc(setup)
+
+
+@pytest.fixture(scope="module")
+def drive():
+    return generate_drive("town", 35, seed=2, style="normal")[ticks(15) :]
+
+
+@pytest.fixture
+def live(setup):
+    with closing(Mpc(replace(setup, live=True))) as algorithm:
+        yield algorithm
+
+
+def run(algorithm, guard, demand, seconds):
+    return np.array([guard.step(algorithm.propose(demand, guard.state)).acceleration for _ in range(ticks(seconds))])
+
+
+def error(setup, drive, cued):
+    assert limit_use(setup.platform, cued.motion).within_limits
+    return score_motion(setup.platform, setup.profile, drive, cued.motion).cue_error
+
+
+def standing_still(drive):
+    return score_felt(np.zeros((len(drive), 6)), ROAD.target(drive.samples), ROAD.thresholds).cue_error
+
+
+def test_it_cues_well_and_gains_from_preview(mpc, setup, drive):
+    blind, short, long = (error(setup, drive, cue_drive(mpc, drive, setup, seconds)) for seconds in (0, 0.35, 3))
+    assert long < 0.9 * short < 0.9 * 0.9 * blind
+    assert blind < 0.7 * standing_still(drive)
+
+
+@pytest.mark.slow
+def test_it_beats_the_washout_on_real_roads(mpc, setup, data):
+    drives = read_drives([data / "road"])
+    ours, washout = (
+        geometric_mean(error(setup, drive, cue_drive(algorithm, drive, setup)) for drive in drives)
+        for algorithm in (mpc, Washout(setup))
+    )
+    assert ours < washout
+
+
+def test_it_is_repeatable_and_causal(mpc, setup, drive):
+    altered = np.vstack([drive.samples[:157], drive.samples[157:300] + 1])
+    first, second = (cue_drive(mpc, part, setup).motion.acceleration for part in (drive[:300], Drive(altered)))
+    assert np.array_equal(first[:157], second[:157])
+    assert not np.allclose(first[157], second[157]), "the newest target should count at once"
+
+
+def test_it_keeps_the_limits_mostly_by_itself(each_platform):
+    setup = Setup(each_platform, ROAD)
+    drive = Drive(REST + np.outer(np.sign(np.sin(np.arange(ticks(8)) / 60)), [7, 5, 2, 0.2, 0.2, 1]))
+    algorithm = Mpc(setup)
+    cued = cue_drive(algorithm, drive, setup, preview=3)
+    assert limit_use(each_platform, cued.motion).leg_travel > 0.9
+    assert cued.guard_active.mean() < 0.4
+    assert algorithm.failed_solves == 0
+
+
+def test_a_preview_that_is_wrong_and_comes_and_goes_does_little_harm(mpc, setup, drive):
+    def forecast(tick):
+        return drive.samples[::-1][tick : tick + (300, 0, 40)[tick // 130 % 3]]
+
+    misled = cue_drive(mpc, drive, setup, forecast=forecast)
+    assert error(setup, drive, misled) < 1.8 * error(setup, drive, cue_drive(mpc, drive, setup))
+    assert score_motion(setup.platform, ROAD, drive, misled.motion).shake < 0.3
+
+
+def test_the_forecast_is_the_preview_less_its_known_error():
+    forecaster, preview = Forecaster(400), np.ones((100, 6))
+    for _ in range(500):
+        exact = forecaster.update(np.ones(6), preview).copy()
+    assert np.array_equal(exact[:101], np.ones((101, 6)))
+    assert exact[110, :2] == pytest.approx([1, 1], abs=0.1)
+    for _ in range(500):
+        corrected = forecaster.update(np.zeros(6), preview)
+    assert abs(corrected[5, :2]).max() < 0.1
+
+
+def test_the_forecast_learns_the_drive_in_hand():
+    forecaster, slalom = Forecaster(400), np.sin(np.arange(ticks(61)) / 50)[:, None] * np.ones(6)
+    misses = [
+        forecaster.update(now, NO_PREVIEW)[100, 1] - later[1] for now, later in zip(slalom, slalom[100:], strict=False)
+    ]
+    assert np.std(misses[-300:]) < 0.3 * np.std(misses[:300])
+
+
+def test_it_settles_at_neutral_and_takes_over_without_a_jolt(mpc, platform):
+    guard = Guard(platform)
+    mpc.reset(guard.state)
+    assert abs(run(mpc, guard, Demand(np.zeros(6)), 0.5)).max() < 1e-9
+    for _ in range(ticks(0.6)):
+        before = guard.step([0.2, -0.2, 0.1, 0.1, 0.1, 0.1]).acceleration
+    mpc.reset(guard.state)
+    after = run(mpc, guard, Demand(np.zeros(6)), 25)
+    assert abs(np.diff([before, *after], axis=0)).max() < 0.1
+    assert np.abs(guard.state).max() < 2e-3
+
+
+def test_the_attitude_term_counts(platform):
+    algorithm, guard = Mpc(Setup(platform, Profile(weights=Weights(felt=0.0, attitude=1000.0)))), Guard(platform)
+    run(algorithm, guard, Demand(np.zeros(6), attitude=np.array([0.05, -0.05, 2.0])), 4)
+    assert guard.state.pose[3:] == pytest.approx([0.05, -0.05, 0], abs=0.01)
+
+
+def test_it_goes_on_cueing_when_solves_fail(setup, drive, monkeypatch):
+    monkeypatch.setattr(mpc_planner, "_QP_ITERATIONS", 1)
+    algorithm, hard = Mpc(setup), Drive(REST + 4 * (drive.samples[:800] - REST))
+    cued = cue_drive(algorithm, hard, setup)
+    assert algorithm.failed_solves > 10
+    assert error(setup, hard, cued) < standing_still(hard)
+
+
+def test_a_model_is_refused(setup, tmp_path):
+    with pytest.raises(InputError, match="takes no model"):
+        Mpc(replace(setup, model=tmp_path))
+
+
+def test_a_worker_that_is_on_time_gives_the_offline_motion(live, mpc, platform):
+    guard, accelerations = Guard(platform), []
+    for _ in range(100):
+        accelerations += list(run(live, guard, BRAKING, 0.01))
+        if live._asked is not None:
+            assert select.select([live.solver._socket], [], [], 60)[0]
+    mpc.reset(State.at_rest())
+    assert np.array(accelerations) == pytest.approx(run(mpc, Guard(platform), BRAKING, 1), abs=1e-6)
+    live.close()
+    assert live.solver.process.poll() is not None
+
+
+def test_a_stalled_worker_costs_no_tick_until_it_is_given_up(live, platform):
+    live.solver.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, live.solver.process.pid, os.WSTOPPED)
+    guard = Guard(platform)
+    assert run(live, guard, BRAKING, 2.5)[5, 0] < -0.3
+    with pytest.raises(HexacueError, match="has not answered"):
+        run(live, guard, BRAKING, 1)
+
+
+def test_a_dead_worker_is_an_error(live, platform):
+    live.solver.process.kill()
+    live.solver.process.wait()
+    with pytest.raises(HexacueError, match="has ended"):
+        run(live, Guard(platform), BRAKING, 0.2)
+
+
+def test_the_worker_drops_its_parents_policy_and_dies_with_it():
+    script = """
+import os, signal
+from hexacue.hexapod.platform import load_platform
+from hexacue.models.mpc_worker import WorkerSolver
+from hexacue.signals.profile import Profile
+os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+solver = WorkerSolver(load_platform(), Profile())
+print(os.sched_getscheduler(solver.process.pid), flush=True)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+    # The worker shares the pipe for errors, so this returns only when the worker has ended too.
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False)
+    assert (result.stdout, result.stderr) == (f"{os.SCHED_OTHER}\n", "")
