@@ -1,6 +1,7 @@
 """The web process: HTTP on the inherited socket, for as long as the service feeds its standard input."""
 
 import os
+import select
 import signal
 import socket
 import sys
@@ -10,7 +11,7 @@ from contextlib import suppress
 import msgpack
 
 from hexacue.service.web.server import Server
-from hexacue.service.web.telemetry import Telemetry
+from hexacue.service.web.telemetry import STALLED_AFTER, Telemetry
 
 _NICENESS = 5
 
@@ -24,9 +25,14 @@ def main() -> None:
     server = Server(socket.socket(fileno=int(sys.argv[1])), telemetry)
     threading.Thread(target=server.serve_when_fed, daemon=True).start()
     messages = msgpack.Unpacker()
-    while chunk := os.read(sys.stdin.fileno(), 2**16):
-        messages.feed(chunk)
-        telemetry.take(messages)
+    while True:
+        if not select.select([sys.stdin], [], [], STALLED_AFTER)[0]:
+            telemetry.report_stall()
+        elif chunk := os.read(sys.stdin.fileno(), 2**16):
+            messages.feed(chunk)
+            telemetry.take(messages)
+        else:
+            return
 
 
 main()

@@ -5,13 +5,28 @@ import threading
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from prometheus_client import generate_latest
 
 from hexacue.service.web.telemetry import Telemetry
+from hexacue.service.web.viewers import MAX_VIEWERS
 
 _CONNECTIONS = 64  # at once; more are closed
+_VIEW = Path(__file__).parent / "view"
+_FILE_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
+}
+_EVENT_STREAM = "text/event-stream"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
 
 
 class Response(NamedTuple):
@@ -20,9 +35,16 @@ class Response(NamedTuple):
     content_type: str = "text/plain; charset=utf-8"
 
 
-def _summary(telemetry: Telemetry) -> Response:
-    reason = "The service's tick has stalled." if telemetry.stalled else telemetry.status["reason"]
-    return Response(f"Hexacue\n{reason}\n".encode())
+def _file(path: Path) -> Callable[[Telemetry], Response]:
+    """Read once, so that an upgrade under a running service cannot mix two versions."""
+    response = Response(path.read_bytes(), content_type=_FILE_TYPES[path.suffix])
+    return lambda _: response
+
+
+def _events(telemetry: Telemetry) -> Response:
+    if len(telemetry.viewers) >= MAX_VIEWERS:
+        return Response(f"{MAX_VIEWERS} views are open. Close one.\n".encode(), HTTPStatus.SERVICE_UNAVAILABLE)
+    return Response(b"", content_type=_EVENT_STREAM)
 
 
 def _health(telemetry: Telemetry) -> Response:
@@ -36,7 +58,13 @@ def _metrics(telemetry: Telemetry) -> Response:
     return Response(body, content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
-PAGES: dict[str, Callable[[Telemetry], Response]] = {"/": _summary, "/healthz": _health, "/metrics": _metrics}
+PAGES: dict[str, Callable[[Telemetry], Response]] = {
+    "/": _file(_VIEW / "index.html"),
+    "/events": _events,
+    "/healthz": _health,
+    "/metrics": _metrics,
+    **{f"/{path.relative_to(_VIEW)}": _file(path) for path in _VIEW.rglob("*") if path.suffix in _FILE_TYPES},
+}
 
 
 class Server(ThreadingHTTPServer):
@@ -62,7 +90,11 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 5  # s for a client to say what it wants
 
     def do_GET(self) -> None:
-        self.wfile.write(self._respond())
+        response = self._respond()
+        if response.content_type == _EVENT_STREAM:
+            self._hand_over()
+        else:
+            self.wfile.write(response.body)
 
     def do_HEAD(self) -> None:
         self._respond()
@@ -70,14 +102,23 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Requests are not logged."""
 
-    def _respond(self) -> bytes:
+    def _respond(self) -> Response:
         page, telemetry = PAGES.get(self.path.partition("?")[0]), self.server.telemetry
         with telemetry.news:
             response = page(telemetry) if page else Response(b"not found\n", HTTPStatus.NOT_FOUND)
         self.send_response(response.status)
         self.send_header("Content-Type", response.content_type)
-        self.send_header("Content-Length", str(len(response.body)))
+        if response.content_type != _EVENT_STREAM:
+            self.send_header("Content-Length", str(len(response.body)))
         self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", _POLICY)
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()
-        return response.body
+        return response
+
+    def _hand_over(self) -> None:
+        """A view holds no thread, so open views take nothing from the connections that scrapes need."""
+        telemetry = self.server.telemetry
+        with telemetry.news:
+            if len(telemetry.viewers) < MAX_VIEWERS:  # another may have come since the headers
+                telemetry.viewers.add(socket.socket(fileno=self.connection.detach()), {"rig": telemetry.rig})
