@@ -42,7 +42,7 @@ def emulate(
 
     settings = load_config(config)
     if json_file:
-        check_writable(json_file)
+        check_writable(json_file, [config])
     logging.getLogger("hexacue").setLevel(logging.INFO)
     controller = open_controller(settings.driver, load_platform(settings.platform), watchdog)
     if jam_leg:
@@ -104,4 +104,4 @@ def _await_rest(client: "Client") -> None:
     while (status := client.control("status"))["state"] == "engaging" or status["jog"]:
         time.sleep(_POLL)
     if status["state"] != "ready":
-        raise HexacueError(f"the service is {status['state']}, not ready. {status['reason']}")
+        raise HexacueError(f"the state is {status['state']}, not ready. {status['reason']}")
