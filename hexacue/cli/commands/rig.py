@@ -38,11 +38,11 @@ def emulate(
     from hexacue.hexapod.platform import load_platform
     from hexacue.service.config import load_config
     from hexacue.service.outputs.controllers.run import open_controller, run_controller
-    from hexacue.signals.files import check_writable, write_text
+    from hexacue.signals.files import check_outputs, write_text
 
     settings = load_config(config)
     if json_file:
-        check_writable(json_file, [config])
+        check_outputs([json_file], [config])
     logging.getLogger("hexacue").setLevel(logging.INFO)
     controller = open_controller(settings.driver, load_platform(settings.platform), watchdog)
     if jam_leg:
