@@ -15,7 +15,8 @@ from hexacue.models.conditioning import Conditioner
 from hexacue.models.fading import Fader
 from hexacue.models.fallback import WithFallback
 from hexacue.models.travel import TRAVEL_SPEED, Travel
-from hexacue.signals.conventions import REST, Array
+from hexacue.signals.conventions import REST, Array, ticks
+from hexacue.signals.profile import Profile
 
 NEUTRAL: Array = np.zeros(6)
 _NO_TARGET = (0.0,) * 6
@@ -29,7 +30,7 @@ class Perturb(Protocol):
 
 
 class Pipeline:
-    """On each tick: `input.accept` what has arrived, call `begin_tick`, and then one of `cue`, `travel` and `brake`."""
+    """On each tick: `input.accept` what has arrived, call `begin_tick`, and then one method that makes a Step."""
 
     def __init__(
         self,
@@ -41,21 +42,31 @@ class Pipeline:
         perturb: Perturb | None = None,
         intensity: float = 1.0,
         travel_speed: float = TRAVEL_SPEED,
+        delay: float = 0.0,
     ) -> None:
+        """`delay` is the platform's, s. As far as the preview reaches, the input is cued that much early."""
         self.platform = setup.platform
-        self.algorithm = WithFallback(algorithm, setup)
+        self.algorithm = algorithm if isinstance(algorithm, WithFallback) else WithFallback(algorithm, setup)
         self.guard = guard or Guard(setup.platform)
         self.input = conditioner or Conditioner()
         self.fader = Fader(setup.profile, intensity)
         self.target: Sequence[float] = _NO_TARGET  # what should be felt on this tick, less rest
         self.cueing = False  # whether the algorithm made the last step
         self._gains, self._perturb, self._travel_speed = np.array(setup.profile.gains), perturb, travel_speed
+        self._delay, self._lead = ticks(delay), 0
         self._travel: Travel | None = None
         self._run: int | None = None  # the input's run that is being cued
 
     def arrived(self, goal: Array) -> bool:
         """Whether the last step ended a way to this very `goal` object."""
         return self._travel is not None and self._travel.goal is goal and self._travel.done
+
+    def select(self, algorithm: WithFallback, profile: Profile, perturb: Perturb | None) -> None:
+        """Cue in another way from now on. Call it only while not `cueing`."""
+        before = self.fader
+        self.algorithm, self._gains, self._perturb = algorithm, np.array(profile.gains), perturb
+        self.fader = Fader(profile, before.intensity)
+        self.fader.wanted_intensity = before.wanted_intensity
 
     def begin_tick(self) -> None:
         self.input.advance()
@@ -80,6 +91,14 @@ class Pipeline:
             self._travel = Travel(self.platform, self.guard, goal, pace * self._travel_speed)
         return self._travel.step()
 
+    def steer(self, proposal: Array) -> Step:
+        """One tick of a motion that was planned elsewhere, and is its own target."""
+        self._stop_cueing()
+        self._travel = None
+        step = self.guard.step(proposal)
+        self.target = step.felt.tolist()
+        return step
+
     def brake(self) -> Step:
         """Stop firmly, and stay at rest."""
         self._stop_cueing()
@@ -87,7 +106,7 @@ class Pipeline:
         return self.guard.brake()
 
     def _start_cueing(self) -> None:
-        self.cueing, self._travel = True, None
+        self.cueing, self._travel, self._lead = True, None, 0
         self.fader.clear()
         self.algorithm.reset(self.guard.state)
         if self._perturb:
@@ -101,6 +120,10 @@ class Pipeline:
         assert newest is not None
         if self.input.live:
             values, preview = self.input.values, self.input.preview()
+            if self._delay:
+                self._lead = min(self._lead + 1, self._delay, len(preview))  # a preview that appears makes no jump
+                if self._lead:
+                    values, preview = [*preview[self._lead - 1].tolist(), *values[6:]], preview[self._lead :]
             if self._perturb:
                 values = [*self._perturb.apply(np.array(values[:6]), newest.speed).tolist(), *values[6:]]
         faded = self.fader.target(values)

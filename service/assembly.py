@@ -1,5 +1,6 @@
 """From a config to the parts that need no socket. Every file is read and checked here."""
 
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from hexacue.hexapod.geometry import Platform
@@ -7,20 +8,23 @@ from hexacue.hexapod.guard import Guard
 from hexacue.hexapod.platform import load_platform
 from hexacue.models.algorithm import Setup
 from hexacue.models.conditioning import Conditioner
-from hexacue.models.perturb import load_perturbation
 from hexacue.models.pipeline import Pipeline
-from hexacue.models.registry import load_algorithm
-from hexacue.service.config import Config
+from hexacue.service.conditions import DEFAULT_CONDITION, Condition, ConditionSettings, load_condition
+from hexacue.service.config import Config, with_flags
 from hexacue.service.kinds import driver_type
 from hexacue.service.ports import Ports
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.profile import load_profile
 
 
 class Cueing(NamedTuple):
     setup: Setup
-    pipeline: Pipeline  # its `algorithm` must be closed
+    pipeline: Pipeline
     perturbation: str | None  # in words
+    conditions: dict[str, Condition]  # the fields above start with the default one
+
+    def close(self) -> None:
+        for condition in self.conditions.values():
+            condition.algorithm.close()
 
 
 def assemble(config: Config) -> Cueing:
@@ -31,19 +35,37 @@ def assemble(config: Config) -> Cueing:
         )
     if config.engage and config.supervision.permit_timeout:
         raise InputError("engaging at the start cannot wait for a permit. Leave out --engage and the key 'engage'.")
-    setup = Setup(load_platform(config.platform), load_profile(config.profile), config.model, live=True)
-    _check_driver(config, setup.platform)
-    perturb = load_perturbation(config.perturb)
+    platform = load_platform(config.platform)
+    _check_driver(config, platform)
+    conditions = _load_conditions(config, platform)
+    first = conditions[DEFAULT_CONDITION]
     pipeline = Pipeline(
-        load_algorithm(config.algorithm, setup),
-        setup,
-        guard=Guard(setup.platform, config.occupant),
+        first.algorithm,
+        first.setup,
+        guard=Guard(platform, config.occupant),
         conditioner=Conditioner(config.input_limits),
-        perturb=perturb,
+        perturb=first.perturbation,
         intensity=config.intensity,
         travel_speed=config.supervision.travel_speed,
+        delay=config.driver.delay,
     )
-    return Cueing(setup, pipeline, perturb.description if perturb else None)
+    return Cueing(first.setup, pipeline, first.perturbation.description if first.perturbation else None, conditions)
+
+
+def _load_conditions(config: Config, platform: Platform) -> dict[str, Condition]:
+    conditions = {}
+    with ExitStack() as loaded:
+        for name, own in ({DEFAULT_CONDITION: ConditionSettings()} | config.conditions).items():
+            chosen = with_flags(config, algorithm=own.algorithm, model=own.model, profile=own.profile)
+            try:
+                conditions[name] = load_condition(
+                    name, platform, chosen.algorithm, chosen.model, chosen.profile, own.perturb or config.perturb
+                )
+            except InputError as error:
+                raise InputError(error if name == DEFAULT_CONDITION else f"conditions.{name}: {error}") from None
+            loaded.callback(conditions[name].algorithm.close)
+        loaded.pop_all()
+    return conditions
 
 
 def _check_driver(config: Config, platform: Platform) -> None:
@@ -60,4 +82,4 @@ def _check_driver(config: Config, platform: Platform) -> None:
 def check_config(config: Config) -> None:
     """Raise what `serve` would, short of opening a port or a driver: a service may be running."""
     Ports(config.network).close()
-    assemble(config).pipeline.algorithm.close()
+    assemble(config).close()

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, create_model, field_validator
 
 from hexacue.hexapod.occupant import OccupantLimits
 from hexacue.models.conditioning import InputLimits
 from hexacue.models.perturb import PerturbSettings
 from hexacue.models.registry import DEFAULT_ALGORITHM
+from hexacue.service.conditions import DEFAULT_CONDITION, ConditionSettings
 from hexacue.service.inputs.source import InputSettings
 from hexacue.service.kinds import driver_type, input_type
 from hexacue.service.outputs.driver import DriverSettings
@@ -19,6 +20,7 @@ from hexacue.signals.exceptions import InputError
 from hexacue.signals.settings import Settings, check_settings, read_toml
 
 T = TypeVar("T")
+Choices = TypeVar("Choices", "Config", ConditionSettings)
 
 DEFAULT_INPUT, DEFAULT_DRIVER = InputSettings().kind, DriverSettings().kind
 
@@ -38,6 +40,8 @@ class Config(Settings):
     """Scales the target, until `hexacue ctl intensity` changes it."""
     engage: bool = False
     """Engage at the start. Refused with a hardware driver."""
+    conditions: dict[str, ConditionSettings] = Field({}, examples=[{"classic": {"algorithm": "washout"}}])
+    """For `hexacue ctl select NAME`. Each may set algorithm, model, profile and perturb, and keeps the rest."""
     network: NetworkSettings = NetworkSettings()
     input: InputSettings
     input_limits: InputLimits = InputLimits()
@@ -46,6 +50,15 @@ class Config(Settings):
     supervision: SupervisionSettings = SupervisionSettings()
     realtime: RealtimeSettings = RealtimeSettings()
     perturb: PerturbSettings = PerturbSettings()
+
+    @field_validator("conditions")
+    @classmethod
+    def _named(cls, conditions: dict[str, ConditionSettings]) -> dict[str, ConditionSettings]:
+        if DEFAULT_CONDITION in conditions:
+            raise ValueError(f"'{DEFAULT_CONDITION}' stands for the top-level keys. Give that condition another name")
+        if not all(0 < len(name) <= 64 and name.isprintable() for name in conditions):
+            raise ValueError("a condition's name is one line of up to 64 characters")
+        return conditions
 
 
 def config_type(input_kind: object = DEFAULT_INPUT, driver_kind: object = DEFAULT_DRIVER) -> type[Config]:
@@ -74,12 +87,10 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return parse_config({})
     config, folder = _resolve_paths(parse_config(read_toml(path), str(path)), path.parent), path.parent
-    perturb = config.perturb.model and _resolve_name(config.perturb.model, folder)
-    return config.model_copy(
+    return _resolve_names(config, folder).model_copy(
         update={
             "platform": _resolve_name(config.platform, folder),
-            "profile": _resolve_name(config.profile, folder),
-            "perturb": config.perturb.model_copy(update={"model": perturb}),
+            "conditions": {name: _resolve_names(each, folder) for name, each in config.conditions.items()},
         }
     )
 
@@ -109,6 +120,13 @@ def _resolve_paths(value: T, folder: Path) -> T:
     elif isinstance(value, BaseModel):
         resolved = value.model_copy(update=_resolve_paths(dict(value), folder))
     return resolved  # type: ignore[no-any-return]
+
+
+def _resolve_names(choices: Choices, folder: Path) -> Choices:
+    profile, perturb = choices.profile and _resolve_name(choices.profile, folder), choices.perturb
+    if perturb and perturb.model:
+        perturb = perturb.model_copy(update={"model": _resolve_name(perturb.model, folder)})
+    return choices.model_copy(update={"profile": profile, "perturb": perturb})
 
 
 def _resolve_name(name: str, folder: Path) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgpack
 
+from hexacue.service import study
 from hexacue.service.jog import Jog
 from hexacue.service.supervisor import Refused
 from hexacue.signals.messages import BadMessage, decode_map
@@ -49,6 +50,12 @@ COMMANDS: dict[str, Command] = {
     "intensity": _intensity,
     "permit": _permit,
     "jog": _jog,
+    "mark": study.mark,
+    "select": study.select,
+    "record": study.record,
+    "load": study.load,
+    "replay": study.replay,
+    "cancel": study.cancel,
 }
 
 

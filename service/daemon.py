@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections import deque
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,7 @@ from hexacue.hexapod.state import Step
 from hexacue.models.fallback import FALLBACK
 from hexacue.service import control
 from hexacue.service.assembly import Cueing
+from hexacue.service.conditions import DEFAULT_CONDITION
 from hexacue.service.config import Config
 from hexacue.service.inputs.source import Input
 from hexacue.service.intake import Intake
@@ -20,12 +22,14 @@ from hexacue.service.notify import Notifier
 from hexacue.service.ports import Ports
 from hexacue.service.realtime import collect_garbage
 from hexacue.service.responder import Responder
+from hexacue.service.shelf import Shelf
 from hexacue.service.status import explain
 from hexacue.service.supervisor import Supervisor
+from hexacue.service.tap import Tap
 from hexacue.service.web.feed import Feed
 from hexacue.signals.conventions import TICK
 from hexacue.signals.ports import Port
-from hexacue.signals.setpoints import SETPOINT_VERSION
+from hexacue.signals.setpoints import REPLAY, SETPOINT_VERSION
 from hexacue.signals.states import ServiceState
 
 # How long into the tick input may be read: before the step, and in a flood once more after the setpoint.
@@ -40,6 +44,9 @@ class Daemon:
         self.config, self.pipeline = config, cueing.pipeline
         self.supervisor: Supervisor = Supervisor(self.pipeline, link, config.supervision)
         self.intake = Intake(source, self.pipeline.input)
+        self.conditions, self.condition = cueing.conditions, cueing.conditions[DEFAULT_CONDITION]
+        self.shelf, self.tap = Shelf(cueing.setup.platform), Tap()
+        self.marks: deque[str] = deque()
         self.run_id = uuid.uuid4().hex
         self.seq = self.missed_ticks = 0
         self._ports, self._link, self._feed, self._notifier = ports, link, feed, notifier
@@ -54,15 +61,22 @@ class Daemon:
             "version": version("hexacue"),
             "run_id": self.run_id,
             "platform": cueing.setup.platform.name,
-            "profile": config.profile,
             "driver": config.driver.kind,
-            "perturbation": cueing.perturbation,
+        }
+        self.description = {  # for recordings
+            "version": self._facts["version"],
+            "run_id": self.run_id,
+            "config": config.model_dump(mode="json"),
+            "platform": cueing.setup.platform.model_dump(mode="json"),
+            "conditions": {name: condition.facts for name, condition in self.conditions.items()},
         }
 
     @property
     def algorithm(self) -> str:
         """The one running now."""
-        return FALLBACK if self.pipeline.algorithm.failure else self.config.algorithm
+        if self.supervisor.replaying:
+            return REPLAY
+        return FALLBACK if self.pipeline.algorithm.failure else self.condition.algorithm_name
 
     def tick(self, now: float, lateness: float, missed: int) -> None:
         supervisor, link = self.supervisor, self._link
@@ -77,8 +91,14 @@ class Daemon:
         step = supervisor.step()
         step_time = time.monotonic() - started
 
-        setpoint = self._pack(self._setpoint(step, now, lateness))
-        self._publisher.send(setpoint)  # a PUB socket drops rather than waits
+        message = self._setpoint(step, now, lateness)
+        if self.marks:
+            message["mark"] = self.marks.popleft()
+        if replay := supervisor.replaying:
+            message["replay_t"] = replay.t
+        setpoint = self._pack(message)
+        # A PUB socket drops rather than waits.
+        self._publisher.send(self._pack(message | self._for_recorders()) if self.intake.listener else setpoint)
         link.write(step, self.pipeline.guard.stop_accelerations)
         self.seq += 1
 
@@ -91,18 +111,26 @@ class Daemon:
     def status(self) -> dict[str, Any]:
         supervisor, intake, algorithm = self.supervisor, self.intake, self.pipeline.algorithm
         newest, health = self.pipeline.input.newest, intake.describe(time.monotonic())
+        condition = self.condition
         return self._facts | {
             "state": supervisor.machine.state.value,
             "reason": f"{explain(supervisor)} {health}",
-            "alarm": algorithm.failure and f"{self.config.algorithm} {algorithm.failure}; the washout has taken over",
+            "alarm": algorithm.failure
+            and f"{condition.algorithm_name} {algorithm.failure}; the washout has taken over",
             "algorithm": self.algorithm,
             "intensity": self.pipeline.fader.intensity,
+            "condition": condition.name,
+            "conditions": list(self.conditions),
+            "profile": condition.facts["profile_name"],
+            "perturbation": condition.perturbation and condition.perturbation.description,
+            "loaded": self.shelf.status(),
+            "replay": supervisor.last_replay and supervisor.last_replay.status(),
             "jog": supervisor.jog and supervisor.jog.name,
             "ticks": self.seq,
             "missed_ticks": self.missed_ticks,
             "guard_actions": supervisor.guard_actions,
             "faults": supervisor.machine.faults,
-            "fallbacks": algorithm.failures,
+            "fallbacks": sum(each.algorithm.failures for each in self.conditions.values()),
             "refused_clients": self._ports.refused_clients,
             "input": {
                 "health": health,
@@ -141,7 +169,21 @@ class Daemon:
             "input_age": self.intake.age(now),
         }
 
+    def _for_recorders(self) -> dict[str, Any]:
+        samples = self.tap.take()
+        if not self.tap.open:
+            self.intake.listener = None
+        return {
+            "samples": samples,
+            "cause": self.supervisor.machine.cause,
+            "condition": self.condition.name,
+            "wanted_intensity": self.pipeline.fader.wanted_intensity,
+            "fallback": self.pipeline.algorithm.failure is not None,
+        }
+
     def _keep_house(self, setpoint: bytes) -> None:
+        if self.shelf.unchecked:
+            self.shelf.check()
         self._feed.add(setpoint)
         for responder in self.responders:
             if responder.behind:

@@ -3,11 +3,12 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 
 from hexacue.models.conditioning import Conditioner
 from hexacue.service.inputs.source import Input
 from hexacue.signals.conventions import REST
-from hexacue.signals.messages import BadMessage
+from hexacue.signals.messages import BadMessage, Sample
 
 # Counted from zero, so that a first drop shows in a rate. Other inputs add reasons of their own.
 REASONS = (
@@ -26,20 +27,27 @@ class Intake:
         self.fresh = 0
         self.dropped = dict.fromkeys(REASONS, 0)
         self.flooded_ticks = 0  # on which more was waiting than there was time for
+        # Told of each sample, the count of fresh ones so far, and why it was dropped if it was.
+        self.listener: Callable[[Sample, int, str | None], None] | None = None
         self._fresh_at = self._dropped_at = -math.inf
         self._last_drop = ""
 
     def drain(self, now: float, until: float) -> bool:
         """Take what is waiting, or as much as there is time for. True if nothing is left."""
         while True:
+            sample = None
             try:
                 sample = self._source.read()
                 if sample is None:
                     return True
                 self._conditioner.accept(sample)
                 self.fresh, self._fresh_at = self.fresh + 1, now
+                if self.listener:
+                    self.listener(sample, self.fresh, None)
             except BadMessage as error:
                 self._drop(error.reason, str(error), now)
+                if self.listener and sample:
+                    self.listener(sample, self.fresh, error.reason)
             except Exception as error:  # an input's own bug must not end the stream of setpoints
                 self._drop("error", f"the input raised {error!r:.200}", now)
             if time.monotonic() > until:

@@ -30,8 +30,7 @@ def serve(config: Config) -> None:
     """Run the service in the main thread. It takes over the process's signals, log and garbage collector."""
     with background_logging(), ExitStack() as stack:
         notifier = stack.enter_context(closing(Notifier()))
-        cueing = assemble(config)
-        stack.callback(cueing.pipeline.algorithm.close)
+        cueing = stack.enter_context(closing(assemble(config)))
         ports = stack.enter_context(closing(Ports(config.network)))
         source = stack.enter_context(closing(input_type(config.input.kind)(config.input, ports)))
         listener = ports.bind_http()

@@ -25,9 +25,9 @@ class Event(Enum):
     FAILURE = auto()
     ARRIVED = auto()  # at rest where the way was to end
     BLOCKED = auto()  # at rest short of it
-    INPUT = auto()
+    INPUT = auto()  # from the vehicle, or from a replay
     SILENCE = auto()
-    IDLE = auto()  # ready for too long
+    IDLE = auto()  # ready for too long, or input that outlasts a replay
 
 
 # For each event, the next state by the present one. An event has no effect in a state that its row leaves out, and

@@ -1,5 +1,6 @@
 """Why the platform does or does not move, in plain words."""
 
+from hexacue.service.replay import Phase
 from hexacue.service.states import ACTIVE, ENGAGING, FAULT, HOLDING, PARKED, PARKING, READY, STOPPED
 from hexacue.service.supervisor import Supervisor
 
@@ -13,6 +14,13 @@ _SENTENCES = {
     STOPPED: "Stopped, because {cause}. Send `reset`, then `engage`.",
     FAULT: "Fault: {cause}. Mend that, send `reset`, then `engage`.",
 }
+_REPLAY_SENTENCES = {
+    Phase.WAITING: "A replay waits for its start.",
+    Phase.PLAYING: "Replaying a motion, so input is not cued.",
+    Phase.FADING: "A replay fades out, because {problem}.",
+    Phase.RETURNING: "On the way to neutral after a replay.",
+    Phase.DONE: "A replay has ended.",
+}
 
 
 def explain(supervisor: Supervisor) -> str:
@@ -22,6 +30,8 @@ def explain(supervisor: Supervisor) -> str:
         text += " Waiting for the platform's handshake."
     if supervisor.jog:
         text = f"Jogging {supervisor.jog.name}."
+    if supervisor.replaying:
+        text = _REPLAY_SENTENCES[supervisor.replaying.phase].format(problem=supervisor.replaying.problem)
     if supervisor.jog_only:
         text += " The service runs with --jog-only, so input moves nothing."
     if not supervisor.permitted:

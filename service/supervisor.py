@@ -8,8 +8,10 @@ from pydantic import Field, field_validator
 from hexacue.hexapod.state import Step
 from hexacue.models.pipeline import NEUTRAL, Pipeline
 from hexacue.models.travel import TRAVEL_SPEED
+from hexacue.service.conditions import Condition
 from hexacue.service.jog import JOG_SPEED, Jog
 from hexacue.service.link import Link
+from hexacue.service.replay import Phase, Replay
 from hexacue.service.states import (
     ACTIVE,
     ENGAGING,
@@ -64,7 +66,8 @@ class Supervisor:
         parked = self._is_at(link.home) or self._is_at(link.park_goal)
         self.machine = StateMachine(PARKED if parked else HOLDING, "the service started here")
         self.shutting_down = False
-        self.jog: Jog | None = None
+        self._script: Jog | Replay | None = None  # moves an engaged platform, in place of the input
+        self.last_replay: Replay | None = None
         self.jog_only = settings.jog_only
         self._pace = min(JOG_SPEED / settings.travel_speed, 1.0) if settings.jog_only else 1.0
         self.guard_actions = 0
@@ -73,6 +76,14 @@ class Supervisor:
     @property
     def permitted(self) -> bool:
         return self._settings.permit_timeout is None or self._permit_ticks > 0
+
+    @property
+    def jog(self) -> Jog | None:
+        return self._script if isinstance(self._script, Jog) else None
+
+    @property
+    def replaying(self) -> Replay | None:
+        return self._script if isinstance(self._script, Replay) else None
 
     @property
     def finished(self) -> bool:
@@ -95,10 +106,28 @@ class Supervisor:
     def start_jog(self, jog: Jog) -> None:
         if self.machine.state not in (READY, ACTIVE):
             raise Refused(f"a jog needs the state ready, not {self.machine.state}. Jog with --engage, or see `status`")
-        if self.jog or not self.pipeline.arrived(NEUTRAL):
+        if self._script or not self.pipeline.arrived(NEUTRAL):
             raise Refused("the platform is moving. End any input, and wait until it rests at neutral")
-        self.jog, self.machine.ticks = jog, 0
+        self._script, self.machine.ticks = jog, 0
         log.info("jog: %s", jog.sight)
+
+    def start_replay(self, replay: Replay) -> None:
+        if self.jog_only:
+            raise Refused("the service runs with --jog-only, so it replays nothing")
+        if self._script:
+            raise Refused("a replay or a jog is running. Wait for its end")
+        if self.machine.state is not READY:
+            cure = "End the input first" if self.machine.state is ACTIVE else "See `hexacue ctl status`"
+            raise Refused(f"a replay needs the state ready, not {self.machine.state}. {cure}")
+        self._script = self.last_replay = replay
+        self.machine.ticks = 0
+
+    def select(self, condition: Condition) -> None:
+        pipeline, state = self.pipeline, self.machine.state
+        if self._script or pipeline.cueing or not pipeline.guard.at_rest or state in (ENGAGING, ACTIVE, PARKING):
+            raise Refused("a condition is selected only at rest. End the input or park, and wait until nothing moves")
+        condition.algorithm.restore()
+        pipeline.select(condition.algorithm, condition.setup.profile, condition.perturbation)
 
     def stop(self) -> None:
         self.machine.handle(Event.STOP, "`stop` was sent")
@@ -163,11 +192,11 @@ class Supervisor:
             self._permit_ticks -= 1
             if not self._permit_ticks:
                 machine.handle(Event.STOP, "the permit was lost")
+        if self._script:
+            self._watch_script(self._script)
         if machine.state is ENGAGING or machine.state is PARKING:
             self._end_way()
-        if self.jog and (self.jog.done or machine.state is not READY):
-            self.jog = None
-        if self.jog or self.jog_only:
+        if self._script or self.jog_only:
             return
         if machine.state is ACTIVE and not pipeline.input.live:
             machine.handle(Event.SILENCE, "the input is implausible" if pipeline.input.distrusted else "no fresh input")
@@ -175,6 +204,29 @@ class Supervisor:
             machine.handle(Event.INPUT, "input is arriving")
         elif machine.state is READY and self._idle and pipeline.arrived(NEUTRAL):
             machine.handle(Event.IDLE, f"there was no input for {self._settings.rearm_after:g} s")
+
+    def _watch_script(self, script: Jog | Replay) -> None:
+        machine = self.machine
+        if isinstance(script, Replay) and machine.state in (READY, ACTIVE):
+            self._watch_replay(script)
+        if script.done or machine.state not in (READY, ACTIVE):
+            self._script = None
+            if isinstance(script, Replay):
+                script.abandon(machine.cause)
+
+    def _watch_replay(self, replay: Replay) -> None:
+        machine, live = self.machine, self.pipeline.input.live
+        replay.watch(self.pipeline)
+        if replay.phase is Phase.PLAYING:
+            machine.handle(Event.INPUT, "a replay has begun")
+            return
+        machine.handle(Event.SILENCE, replay.problem or "the replay has ended")
+        if replay.done and live:  # a passenger must not get live cueing that nobody asked for
+            machine.handle(Event.IDLE, "the input went on after a replay")
+        elif live:
+            machine.ticks = 0
+        elif replay.phase is Phase.WAITING and self._idle and self.pipeline.arrived(NEUTRAL):
+            machine.handle(Event.IDLE, f"the simulator's clock did not come within {self._settings.rearm_after:g} s")
 
     @property
     def _idle(self) -> bool:
@@ -194,8 +246,8 @@ class Supervisor:
 
     def _move(self) -> Step:
         state, pipeline, link = self.machine.state, self.pipeline, self.link
-        if self.jog and state is READY:
-            return self.jog.step(pipeline, self._settings.travel_speed)
+        if self._script:
+            return self._script.step(pipeline, self._settings.travel_speed)
         if self.jog_only and state is READY:
             return pipeline.travel(NEUTRAL, self._pace)
         if state is ACTIVE or state is READY:

@@ -11,6 +11,7 @@ from hexacue.signals.messages import BadMessage, decode_map
 from hexacue.signals.states import ServiceState
 
 SETPOINT_VERSION = 1
+REPLAY = "replay"  # stands as the algorithm while a precomputed motion is played
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,8 +48,11 @@ def play(
 
 @app.command(epilog="Example: hexacue ctl intensity 0.5")
 def ctl(
-    command: Annotated[str, typer.Argument(help="status, engage, park, stop, reset, intensity or permit.")],
-    value: Annotated[str | None, typer.Argument(help="For intensity, from 0 to 1.")] = None,
+    command: Annotated[
+        str,
+        typer.Argument(help="status, engage, park, stop, reset, intensity, permit, mark, select, replay or cancel."),
+    ],
+    value: Annotated[str | None, typer.Argument(help="An intensity from 0 to 1, a mark's text or a condition.")] = None,
     port_base: PortBaseOption = DEFAULT_PORT_BASE,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole answer as JSON.")] = False,
     host: HostOption = LOOPBACK,
@@ -60,7 +63,7 @@ def ctl(
     from hexacue.client import Client
 
     with Client(port_base, host, key=key, server_key=server_key) as client:
-        reply = client.request(command, _typed(value))
+        reply = client.request(command, value if command in ("mark", "select") else _typed(value))
     print(json.dumps(reply, indent=1) if as_json else _in_words(reply))
     if reply.get("bad_request"):
         raise InputError(reply["error"])
@@ -87,6 +90,7 @@ def _in_words(reply: dict[str, Any]) -> str:
         "reason": reply["reason"],
         "alarm": reply["alarm"],
         "cueing": f"{reply['algorithm']}, profile {reply['profile']}, intensity {reply['intensity']:.2f}",
+        "condition": len(reply["conditions"]) > 1 and f"{reply['condition']}, of {', '.join(reply['conditions'])}",
         "errors": reply["perturbation"] and f"sensor errors are added: {reply['perturbation']}",
         "platform": f"{reply['platform']}, through the {reply['driver']} driver",
         "input": f"{source['fresh']} fresh samples; dropped: {dropped or 'none'}",
