@@ -47,13 +47,14 @@ def load(daemon: "Daemon", value: Any) -> None:
     daemon.shelf.add(value)
 
 
-def replay(daemon: "Daemon", value: Any) -> None:
+def replay(daemon: "Daemon", value: Any) -> dict[str, Any]:
     if value is not None and type(value) is not dict:
         raise BadMessage("invalid", "`replay` opens no file. Use `hexacue replay MOTION`, which uploads it")
     name, start = (value or {}).get("id"), (value or {}).get("start")
     if start is not None and not (type(start) in (int, float) and math.isfinite(start)):
         raise BadMessage("invalid", "'start' is the simulator's t at the first row, in seconds")
     daemon.supervisor.start_replay(Replay(daemon.shelf.motion(name), start, daemon.config.driver.delay))
+    return {"seq": daemon.seq}
 
 
 def cancel(daemon: "Daemon", _: Any) -> None:

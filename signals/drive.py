@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from hexacue.signals.table import Table, filled_columns, read_table, write_colum
 ATTITUDE = ("roll", "pitch", "yaw")
 _REQUIRED = ("t", *CHANNELS)
 _OPTIONAL = ("speed", *ATTITUDE)
+_MOTION_HEADER = b"t,x,y,z,roll,pitch,yaw,vx,"
 _FOREIGN_UNIT = re.compile(r"m?g|[mnuµ]s|min|(deg|°|ft|km|kph|mph|dps|rpm|kn).*", re.IGNORECASE)
 
 
@@ -94,10 +96,10 @@ def read_timed_drive(path: str | Path) -> TimedDrive:
 
 
 def read_drives(paths: list[Path]) -> list[Drive]:
-    """The given drive files, and every CSV file in the given folders."""
+    """The given drive files, and every CSV file in the given folders but the motions."""
     drives = []
     for path in paths:
-        files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".csv") if path.is_dir() else [path]
+        files = sorted(filter(_may_be_drive, path.iterdir())) if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path} holds no .csv drives. Make some with `hexacue generate`.")
         drives += [read_drive(file) for file in files]
@@ -112,6 +114,15 @@ def write_drive(path: str | Path, drive: Drive | TimedDrive, decimals: int = 6) 
     if drive.attitude is not None:
         columns.update(zip(ATTITUDE, drive.attitude.T, strict=True))
     write_columns(Path(path), columns, decimals)
+
+
+def _may_be_drive(path: Path) -> bool:
+    """A recording's motion often lies beside its drive."""
+    if path.suffix.lower() != ".csv":
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(_MOTION_HEADER)) != _MOTION_HEADER
+    return True
 
 
 def _check_header(table: Table, convert: str) -> None:

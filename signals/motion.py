@@ -38,7 +38,11 @@ def read_motion(path: str | Path) -> Motion:
     return Motion(*np.hsplit(np.column_stack(columns), 4))
 
 
-def write_motion(path: str | Path, motion: Motion) -> None:
+def write_motion(path: str | Path, motion: Motion, start: float = 0.0) -> None:
+    """`start` is the first row's t."""
     table = np.hstack([motion.pose, motion.velocity, motion.acceleration, motion.legs])
-    columns = {"t": np.arange(len(motion)) * TICK, **dict(zip(STATE_COLUMNS + LEG_COLUMNS, table.T, strict=True))}
+    columns = {
+        "t": start + np.arange(len(motion)) * TICK,
+        **dict(zip(STATE_COLUMNS + LEG_COLUMNS, table.T, strict=True)),
+    }
     write_columns(Path(path), columns, DECIMALS)

@@ -105,6 +105,8 @@ def _run_all(
 def _run(platform: Platform, job: tuple[Contender, Drive]) -> Run | str:
     """The run, or why there is none."""
     contender, drive = job
+    if contender.recordings and (received := contender.recordings[0].drive) is not None:
+        drive = received
     score = partial(measure, platform, contender.profile, drive)
     if contender.algorithm:
         setup = Setup(platform, contender.profile, contender.model)
@@ -146,5 +148,5 @@ def _length_notes(contenders: Sequence[Contender], drives: Sequence[Drive]) -> l
         "They are scored from their first rows, for as long as both last."
         for contender in contenders
         for recording, drive in zip(contender.recordings, drives, strict=False)
-        if not contender.measured and abs(len(recording.motion) - len(drive)) > _LENGTH_PLAY
+        if not contender.measured and recording.drive is None and abs(len(recording.motion) - len(drive)) > _LENGTH_PLAY
     ]

@@ -8,13 +8,14 @@ import numpy as np
 
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.kinematics import leg_lengths
-from hexacue.signals.conventions import AXES, TICK, Array
+from hexacue.signals.conventions import AXES, CHANNELS, TICK, Array
 from hexacue.signals.drive import Drive
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.motion import Motion, read_motion
-from hexacue.signals.table import read_table
+from hexacue.signals.table import Table, read_table
 
 _MEASURED = [f"measured_{axis}" for axis in AXES]
+_VEHICLE = [f"vehicle_{channel}" for channel in CHANNELS]
 _LEG_TOLERANCE = 1e-4  # m
 _LEAST_OVERLAP = 0.5  # of the longer of a motion and its drive
 
@@ -24,6 +25,7 @@ class Recording:
     motion: Motion
     measured: Array | None = None  # (n, 6): the poses that the platform reported
     guard_share: float | None = None
+    drive: Drive | None = None  # what the service had on each of these ticks, if it recorded the motion
 
 
 def read_recordings(
@@ -52,7 +54,9 @@ def read_recordings(
 
 
 def _read(platform: Platform, path: Path, drive: Drive) -> Recording:
-    motion = read_motion(path)
+    motion, table = read_motion(path), read_table(path)
+    rows, received = _with_input(table, drive.name)
+    motion = Motion(motion.pose[rows], motion.velocity[rows], motion.acceleration[rows], motion.legs[rows])
     if min(len(motion), len(drive)) < max(3, _LEAST_OVERLAP * max(len(motion), len(drive))):
         raise InputError(
             f"{path} lasts {len(motion) * TICK:g} s and the drive {drive.name} {drive.seconds:g} s. "
@@ -60,12 +64,26 @@ def _read(platform: Platform, path: Path, drive: Drive) -> Recording:
         )
     if abs(leg_lengths(platform, motion.pose) - motion.legs).max() > _LEG_TOLERANCE:
         raise InputError(f"{path}: its leg lengths do not fit its poses on {platform.name}. Give its own --platform.")
-    table = read_table(path)
-    measured = _filled(np.column_stack(table.columns(_MEASURED))) if all(name in table for name in _MEASURED) else None
+    measured = None
+    if all(name in table for name in _MEASURED):
+        measured = _filled(np.column_stack(table.columns(_MEASURED))[rows])
     guard_share = None
     if "guard_active" in table:  # 1, or a spreadsheet's TRUE
-        guard_share = float(np.mean([text.startswith(("1", "t", "T")) for text in table.texts("guard_active")]))
-    return Recording(motion, measured, guard_share)
+        guard_share = float(np.mean([text.startswith(("1", "t", "T")) for text in table.texts("guard_active")[rows]]))
+    return Recording(motion, measured, guard_share, received)
+
+
+def _with_input(table: Table, name: str) -> tuple[slice, Drive | None]:
+    """A recorded motion's rows from the first sample to the last, and those samples, whatever the clocks did."""
+    if not all(column in table for column in ("input_t", *_VEHICLE)):
+        return slice(None), None
+    t, *channels = table.columns(("input_t", *_VEHICLE))
+    news = np.flatnonzero((np.diff(t, prepend=t[0]) != 0) & ~np.isnan(t))
+    if not news.size:
+        return slice(None), None
+    rows = slice(int(news[0]), int(news[-1]) + 1)
+    samples = _filled(np.column_stack(channels)[rows])
+    return rows, None if samples is None else Drive(samples, name=name)
 
 
 def _filled(poses: Array) -> Array | None:

@@ -1,7 +1,7 @@
 """`hexacue cue`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ app = typer.Typer()
 
 @app.command(epilog="Example: hexacue cue drive.csv -o motion.csv --preview 3")
 def cue(
+    context: typer.Context,
     drive: Annotated[Path, typer.Argument(help="A drive file.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The motion file to write.")],
     algorithm: AlgorithmOption = "neural",
@@ -19,7 +20,10 @@ def cue(
     profile: ProfileOption = "road",
     model: ModelOption = None,
     preview: PreviewOption = 0.0,
-    as_live: Annotated[bool, typer.Option("--as-live", help="Add the service's input conditioning and fades.")] = False,
+    as_live: Annotated[
+        bool,
+        typer.Option("--as-live", help="Add the service's conditioning and fades; for a recording, its settings too."),
+    ] = False,
     perturb: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Add sensor errors: imu, or a model from `errors fit`.")
     ] = None,
@@ -32,22 +36,35 @@ def cue(
     from hexacue.models.algorithm import Setup
     from hexacue.models.perturb import PerturbSettings
     from hexacue.offline.cue import cue, cue_live
+    from hexacue.offline.recorded import Overrides, cue_recording
     from hexacue.signals.drive import read_drive
     from hexacue.signals.files import check_outputs
     from hexacue.signals.motion import write_motion
     from hexacue.signals.profile import load_profile
+    from hexacue.signals.recording import journal_path, read_recording
 
     setup = Setup(load_platform(platform), load_profile(profile), model)
-    check_outputs([output], [drive, platform, profile, model, perturb])
+    check_outputs([output], [drive, journal_path(drive), platform, profile, model, perturb])
     loaded, errors = read_drive(drive), PerturbSettings(model=perturb, seed=seed)
+    recording = read_recording(drive) if as_live and not preview else None
     with progress_bars() as progress:
-        if as_live:
+        if recording:
+            values: dict[str, Any] = {"algorithm": algorithm, "platform": platform, "profile": profile}
+            values |= {"model": model, "perturb": perturb, "seed": seed}
+            given = Overrides(**{name: value for name, value in values.items() if _was_given(context, name)})
+            cued, setup = cue_recording(recording, given, progress)
+        elif as_live:
             cued = cue_live(algorithm, loaded, setup, preview, errors)
         else:
             cued = cue(algorithm, loaded, setup, preview, progress, errors)
-    write_motion(output, cued.motion)
+    write_motion(output, cued.motion, recording.start if recording else 0.0)
     summary = f"Wrote {output}: {loaded.seconds:.1f} s"
     if len(loaded) > 2:
         summary += f", cue error {score_motion(setup.platform, setup.profile, loaded, cued.motion).cue_error:.3f}"
     travel = limit_use(setup.platform, cued.motion).leg_travel
     print(f"{summary}, {travel:.0%} of the legs' travel, guard active on {cued.guard_active.mean():.1%} of ticks.")
+
+
+def _was_given(context: typer.Context, flag: str) -> bool:
+    source = context.get_parameter_source(flag)
+    return source is not None and source.name != "DEFAULT"

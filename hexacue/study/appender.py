@@ -1,0 +1,50 @@
+"""A new file that only ever grows by whole records, so that a kill or a full disk spoils nothing written."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from hexacue.signals.exceptions import HexacueError, InputError
+from hexacue.signals.files import replacing
+
+
+class Appender:
+    def __init__(self, path: Path) -> None:
+        self.path, self._waiting = path, bytearray()
+        try:
+            self._file = path.open("xb", buffering=0)
+        except OSError as error:
+            raise InputError(f"cannot create {path}: {error.strerror}. Choose another name.") from None
+
+    def add(self, record: bytes) -> None:
+        self._waiting += record
+
+    def flush(self, to_disk: bool = False) -> None:
+        waiting, self._waiting, size = self._waiting, bytearray(), self._file.tell()
+        try:
+            while waiting:
+                del waiting[: self._file.write(waiting)]
+            if to_disk:
+                os.fsync(self._file.fileno())
+        except OSError as error:
+            if waiting:
+                with suppress(OSError):
+                    self._file.truncate(self._file.seek(size))
+            raise HexacueError(f"cannot write {self.path}: {error.strerror}. What it holds so far is whole.") from None
+
+    def rewrite(self, change: Callable[[bytes], bytes]) -> None:
+        """Pass every line but the first through `change`, atomically."""
+        self.flush()
+        try:
+            with self.path.open("rb") as old, replacing(self.path) as new:
+                new.write(old.readline())
+                new.writelines(map(change, old))
+        except InputError as error:
+            raise HexacueError(f"{error}. What it holds so far is whole.") from None
+        self._file.close()
+        self._file = self.path.open("ab", buffering=0)
+
+    def close(self) -> None:
+        with self._file:
+            self.flush(to_disk=True)
