@@ -35,7 +35,7 @@ def _event(message: dict[str, Any]) -> bytes:
 
 
 def _deliver(connection: socket.socket, event: bytes) -> bool:
-    """A viewer without room for the whole event is closed. It reconnects, and so never shows the past as live."""
+    """A viewer without room for the whole event is closed. It reconnects, and so skips to the present."""
     with suppress(OSError):
         if connection.send(event) == len(event):
             return True

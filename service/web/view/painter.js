@@ -41,7 +41,7 @@ export class Painter {
 
   label(point, text, size, fill) {
     const { x, y, scale } = this.project(point);
-    const font = `600 ${size * scale}px Inter, sans-serif`;
+    const font = `800 ${size * scale}px Inter, sans-serif`;
     Object.assign(this.context, { font, fillStyle: fill, textAlign: "center", textBaseline: "middle" }).fillText(text, x, y);
   }
 

@@ -5,9 +5,9 @@ import { Painter } from "./painter.js";
 import { add, dot, place, subtract, times, unit } from "./space.js";
 
 const FRAME = [216, 22, 24];
-const DECK = [215, 20, 40];
+const DECK = [215, 20, 44];
 const STEEL = [214, 18, 74];
-const SEAT = [218, 20, 22];
+const SEAT = [218, 24, 34];
 const SUIT = [214, 25, 80];
 const BARREL = [195, 90, 52];
 const BARREL_NEAR_END = [38, 100, 55];
@@ -15,7 +15,7 @@ const DRAG = 0.008; // rad a pixel
 const [LOWEST, HIGHEST] = [0.2, 0.7]; // rad; from above, the parts can be painted in layers
 
 export class Scene {
-  #view = { azimuth: 0.95, elevation: 0.3 };
+  #view = { azimuth: 0.72, elevation: 0.27 };
 
   constructor(canvas) {
     this.canvas = canvas;
@@ -38,9 +38,10 @@ export class Scene {
 
     const radius = Math.max(...[...platform.base_joints, ...platform.top_joints].map((joint) => Math.hypot(...joint)));
     const tall = platform.neutral_height + Math.max(platform.head[2], 0) + platform.pose_limit[2];
-    const zoom = Math.min(width / (3.1 * radius), height / (tall + 0.65 * radius));
-    const centre = [0, 0, tall / 2 - 0.25 * radius];
-    const painter = new Painter(context, { ...this.#view, centre, distance: 3 * Math.max(tall, 2 * radius), zoom });
+    const foreground = 2.2 * radius * Math.sin(this.#view.elevation) + 0.12 * radius; // the floor in front of the base
+    const zoom = Math.min(width / (2.8 * radius), height / (tall + foreground));
+    const centre = [0, 0, (tall - foreground) / 2];
+    const painter = new Painter(context, { ...this.#view, centre, distance: 4 * Math.max(tall, 2 * radius), zoom });
     const onTop = (point) => place(platform, pose, point);
 
     paintGround(painter, platform, radius, onTop);
@@ -75,31 +76,24 @@ function circle(count, point) {
 
 function paintGround(painter, platform, radius, onTop) {
   const floor = -0.09 * radius;
-  for (const size of [1.48, 1.34, 1.2]) {
+  for (const size of [1.32, 1.2]) {
     const ring = circle(64, (x, y) => [size * radius * x, size * radius * y, floor]);
     painter.outline(ring, { fill: "#3fd0ff06", stroke: "#8fa0b81c", width: 0.006 * radius });
   }
-  const arrow = [[1.27, 0], [1.05, 0.13], [1.05, -0.13]].map(([x, y]) => [x * radius, y * radius, floor]);
+  const arrow = [[1.1, 0], [0.86, 0.14], [0.86, -0.14]].map(([x, y]) => [x * radius, y * radius, floor]);
   painter.outline(arrow, { fill: "#8fa0b8" });
   const base = rim(platform.base_joints, 0.09 * radius);
   const top = -0.03 * radius;
   painter.block(...[floor, top].map((z) => base.map(([x, y]) => [x, y, z])), FRAME).paint();
   const shadow = rim(platform.top_joints, 0.01).map((corner) => [...times(onTop(corner), 0.75).slice(0, 2), top]);
   painter.outline(shadow, { fill: "#00000030" });
-  platform.base_joints.forEach(([x, y], index) => {
-    const angle = Math.atan2(y, x);
-    const neighbours = platform.base_joints.filter((_, other) => other !== index).map((joint) => subtract([x, y], joint));
-    const [away] = neighbours.sort((one, other) => Math.hypot(...one) - Math.hypot(...other));
-    const [atX, atY] = add(times([Math.cos(angle), Math.sin(angle)], 1.27 * radius), times(unit(away), 0.07 * radius));
-    painter.label([atX, atY, floor], index + 1, 0.11 * radius, "#97a6bc");
-  });
 }
 
 function leg(painter, platform, index, length, onTop) {
   const [foot, head] = [[...platform.base_joints[index], 0], onTop(platform.top_joints[index])];
   const { mid_length: middle, travel } = platform.leg;
   const along = (distance) => add(foot, times(unit(subtract(head, foot)), distance));
-  const [thick, barrel] = [0.034 * middle, 0.85 * (middle - travel)];
+  const [thick, barrel] = [0.04 * middle, 0.85 * (middle - travel)];
   const tint = Math.abs(travelShare(platform.leg, length)) > NEAR_END ? BARREL_NEAR_END : BARREL;
   const parts = [
     painter.rod(foot, head, 0.48 * thick, STEEL),
@@ -107,7 +101,11 @@ function leg(painter, platform, index, length, onTop) {
     painter.ball(head, 0.9 * thick, STEEL),
     painter.rod(along(2.4 * thick), along(barrel), thick, tint),
   ];
-  return { depth: parts[0].depth, paint: () => parts.forEach((part) => part.paint()) };
+  const paint = () => {
+    for (const part of parts) part.paint();
+    painter.label(along(barrel - thick), index + 1, 2.1 * thick, "#090d14");
+  };
+  return { depth: parts[0].depth, paint };
 }
 
 /** Drawn for a head 1 above the deck, and scaled to the real one. */

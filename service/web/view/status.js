@@ -5,6 +5,7 @@ import { DEGREES, find, make, signed, write } from "./page.js";
 const STALE = {
   lost: ["No signal", "The service does not answer. The platform’s state is unknown."],
   stalled: ["Stalled", "The service’s tick has stalled. The platform’s state is unknown."],
+  paused: ["Paused", "This view was out of sight, and is connecting again."],
   full: ["No room", "Too many views are open. Close one, and this one takes its place."],
 };
 const BUSY_GUARD = 0.2; // share of ticks
@@ -45,8 +46,8 @@ export function showPose(pose) {
 
 export function showTiles({ status, cue_error: cueError }, ticks) {
   const active = status.state === "active";
-  showTile("#cue", active ? "" : "idle", active ? cueError.toFixed(2) : "–", active ? "thresholds" : "not cueing", [
-    "Over the last 15 s",
+  showTile("#cue", active ? "" : "idle", active ? cueError.toFixed(2) : "–", active ? "" : "not cueing", [
+    "In thresholds, last 15 s",
     "1.0 is just noticeable",
   ]);
 
@@ -61,15 +62,15 @@ export function showTiles({ status, cue_error: cueError }, ticks) {
 
   const share = ticks.filter((tick) => tick.guard_active).length / ticks.length;
   showTile("#guard", share > BUSY_GUARD ? "warn" : "", `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`, "of ticks", [
-    "Changed to keep the limits",
-    `Faults: ${status.faults} · fallbacks: ${status.fallbacks}`,
+    "Corrected, last 15 s",
+    `Faults ${status.faults}, fallbacks ${status.fallbacks}`,
   ]);
 
   const [work] = milliseconds(ticks, "tick_time", 0.5);
   const [late, latest] = milliseconds(ticks, "lateness", 0.99, 1);
   showTile("#timing", late > LATE || latest > TICK ? "warn" : "", work.toFixed(2), "ms a tick", [
     `p99 lateness ${late.toFixed(2)} ms`,
-    `${status.missed_ticks.toLocaleString()} missed since the start`,
+    `${status.missed_ticks.toLocaleString()} missed in all`,
   ]);
 }
 

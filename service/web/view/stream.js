@@ -3,13 +3,13 @@
 const SILENCE = 2000; // ms; the web process speaks twice a second, even when the tick has stalled
 const RETRY = 1000; // ms
 
-/** Calls `onMessage` with each event, and `onLoss` with "lost" or "full" whenever there is no stream. */
+/** Calls `onMessage` with each event, and `onLoss` with "lost", "full" or "paused" whenever there is no stream. */
 export async function follow(onMessage, onLoss) {
   for (;;) {
     // A browser keeps only six connections to a server, so a hidden tab gives up its own.
     while (document.hidden) await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
     onLoss(await listen(onMessage));
-    await new Promise((wake) => setTimeout(wake, RETRY));
+    if (!document.hidden) await new Promise((wake) => setTimeout(wake, RETRY));
   }
 }
 
@@ -37,5 +37,5 @@ async function listen(onMessage) {
     clearTimeout(timer);
     connection.abort();
   }
-  return "lost";
+  return document.hidden ? "paused" : "lost";
 }
