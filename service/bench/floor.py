@@ -1,7 +1,7 @@
 """The floor: the least that any Python service with this network could do in a tick.
 
 It waits for a timer, receives and decodes a sample, runs the network, and encodes and sends the result. It checks
-nothing, guards nothing and has no event loop. `python -m` this with: MODEL PORT_BASE PRIORITY PHASE.
+nothing, guards nothing and has no event loop. `python -m` this with: MODEL PORT_BASE PHASE REALTIME_JSON.
 """
 
 import itertools
@@ -21,7 +21,7 @@ from hexacue.signals.ports import LOOPBACK, Port
 _NO_WAIT = int(zmq.NOBLOCK)
 
 
-def run_floor(model: Path, port_base: int, priority: int, phase: int) -> None:
+def run_floor(model: Path, port_base: int, phase: int, realtime: RealtimeSettings) -> None:
     """Tick whenever time.monotonic_ns() is `phase` past a whole tick, for as long as the parent process lives."""
     network, pack, parent = Network(model), msgpack.Packer().pack, os.getppid()
     force, output = next(iter(network.inputs.values())).ravel()[:3], next(iter(network.outputs.values())).ravel()[:6]
@@ -31,7 +31,7 @@ def run_floor(model: Path, port_base: int, priority: int, phase: int) -> None:
     samples.bind(f"tcp://{LOOPBACK}:{port_base + Port.SAMPLES}")
     samples.subscribe(b"")
     setpoints.bind(f"tcp://{LOOPBACK}:{port_base + Port.SETPOINTS}")
-    enter_realtime(RealtimeSettings(priority=priority))
+    enter_realtime(realtime)
 
     deadline = (time.monotonic_ns() // PERIOD + 2) * PERIOD + phase
     timer = open_timer(deadline) if sys.platform == "linux" else None
@@ -66,4 +66,4 @@ def run_floor(model: Path, port_base: int, priority: int, phase: int) -> None:
 
 
 if __name__ == "__main__":
-    run_floor(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    run_floor(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), RealtimeSettings.model_validate_json(sys.argv[4]))

@@ -16,7 +16,7 @@ from hexacue.service.demo import DEMO_DRIVE
 from hexacue.signals.conventions import TICK, ticks
 from hexacue.signals.drive import read_drive
 from hexacue.signals.exceptions import HexacueError
-from hexacue.signals.messages import encode_sample
+from hexacue.signals.messages import Sample, encode_sample
 from hexacue.signals.playback import drive_samples
 from hexacue.signals.ports import LOOPBACK, Port
 from hexacue.signals.progress import Progress
@@ -65,14 +65,13 @@ class Comparison(NamedTuple):
     floor: Timing
 
 
-def demo_frames(preview: float = 0.0) -> Iterator[bytes]:
-    """The demo's drive as messages, over and over, on one clock: the nth has `t` = n ticks."""
-    samples = itertools.cycle(drive_samples(read_drive(DEMO_DRIVE), preview))
-    return (encode_sample(sample._replace(t=tick * TICK)) for tick, sample in enumerate(samples))
+def demo_samples(preview: float = 0.0) -> Iterator[Sample]:
+    """The demo's drive, over and over. The sender gives each sample its time."""
+    return itertools.cycle(drive_samples(read_drive(DEMO_DRIVE), preview))
 
 
 def compare_with_floor(conditions: Conditions, progress: Progress) -> Comparison:
-    count, frames = ticks(conditions.seconds), demo_frames(conditions.preview)
+    count, samples = ticks(conditions.seconds), demo_samples(conditions.preview)
     task = f"Timing {conditions.algorithm}" + (f" with {conditions.perturb}" if conditions.perturb else "")
     with ExitStack() as stack:
         context = stack.enter_context(zmq.Context())
@@ -84,10 +83,11 @@ def compare_with_floor(conditions: Conditions, progress: Progress) -> Comparison
         listener = _Listener(probes, views)
         # The sender's clock loses one tick over the run, so that samples come at every moment of a tick alike.
         period, start = TICK * (1 + 1 / count), time.monotonic()
-        for tick, frame in zip(range(_WARM_UP + count), frames, strict=False):
+        for tick in range(_WARM_UP + count):
             if tick == _WARM_UP // 2:
                 for probe in probes:
                     probe.start_metering()
+            frame = encode_sample(next(samples)._replace(t=tick * TICK))
             listener.listen(until=start + tick * period)
             for probe in probes:
                 probe.send(frame, tick * TICK if tick >= _WARM_UP else None)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import msgpack
+import tomli_w
 import zmq
 
 from hexacue.hexapod.platform import load_platform
@@ -28,7 +30,7 @@ from hexacue.signals.profile import load_profile
 PRIORITY = 50
 
 _START_TIMEOUT = 120.0  # s; `mpc` builds its solver first
-_PORT_BASES = range(31000, 32000, 10)  # far from where a simulator would look for a service
+_PORT_BASES = range(20000, 32000, 4)  # far from where a simulator would look for a service
 _NETWORKS = ("neural", "imitation")
 
 
@@ -92,7 +94,10 @@ def service_and_floor(
     """Both are ticking, and the service is engaged, on an emulator that starts at neutral."""
     with ExitStack() as stack:
         config = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "bench.toml"
-        config.write_text(f"driver.start_pose = {json.dumps([0.0] * 6)}\nrealtime.priority = {priority}\n")
+        realtime = {"priority": priority}
+        if priority and sys.platform == "linux":  # two processors are seldom equally busy
+            realtime["cpu"] = max(os.sched_getaffinity(0))
+        config.write_text(tomli_w.dumps({"driver": {"start_pose": [0.0] * 6}, "realtime": realtime}))
         base = _free_port_base()
         command = ["hexacue", "serve", "--engage", f"--config={config}", f"--port-base={base}"]
         command += [f"--algorithm={algorithm}", *([f"--perturb={perturb}"] if perturb else [])]
@@ -105,12 +110,12 @@ def service_and_floor(
         setup = Setup(load_platform(), load_profile())
         model = network_path(algorithm if algorithm in _NETWORKS else DEFAULT_ALGORITHM, setup)
         base = _free_port_base()
-        command = ["hexacue.service.bench.floor", *map(str, (model, base, priority, phase))]
+        command = ["hexacue.service.bench.floor", str(model), str(base), str(phase), json.dumps(realtime)]
         yield service, stack.enter_context(_started(context, "floor", command, base))
 
 
 def _free_port_base() -> int:
-    for base in _PORT_BASES:
+    for base in random.sample(_PORT_BASES, len(_PORT_BASES)):  # so that two benches do not race for the same
         if ports_are_free(base):
             return base
     raise HexacueError(f"no four ports in a row are free from {_PORT_BASES.start} to {_PORT_BASES.stop}.")
