@@ -35,19 +35,20 @@ class Emulator:
         self.speed_limits = inputs["speed"]  # m/s for each leg; set one to zero to jam that leg
         self.speed_limits[:] = platform.leg.speed
         inputs["response"][:] = -np.expm1(-TICK / np.maximum(lag, 1e-9))
-        inputs["state"][:] = np.concatenate((self.pose, self.legs))
+        self._command, self._state, self._next = inputs["command"], inputs["state"], self._tick.outputs["next"]
+        self._state[:] = np.concatenate((self.pose, self.legs))
         whole, self._fraction = divmod(round(delay / TICK, 9), 1)
         self._commands = deque([self.legs] * (int(whole) + 2), maxlen=int(whole) + 2)
 
     def step(self, commanded_legs: Array) -> None:
         """Hold these lengths, joint to joint in m, as the command for a tick. The array must not change later."""
-        commands, inputs = self._commands, self._tick.inputs
+        commands = self._commands
         commands.append(commanded_legs)
-        inputs["command"][:] = commands[1]
+        self._command[:] = commands[1]
         if self._fraction:
-            inputs["command"] += self._fraction * (commands[0] - commands[1])
+            self._command += self._fraction * (commands[0] - commands[1])
         self._tick.run()
-        inputs["state"][:] = state = self._tick.outputs["next"].copy()
+        self._state[:] = state = self._next.copy()
         self.pose, self.legs = state[:6], state[6:]
 
 

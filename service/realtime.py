@@ -7,6 +7,8 @@ import os
 import resource
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -15,6 +17,7 @@ from hexacue.signals.settings import Settings
 
 _SWITCH_INTERVAL = 0.0005  # s that another thread may keep the interpreter from the tick
 _LOCK_CURRENT, _LOCK_FUTURE, _LOCK_ON_USE = 1, 2, 4  # Linux's MCL_ flags
+_HUGE_PAGE, _COLLAPSE = 2**21, 25  # bytes, and MADV_COLLAPSE, from Linux 6.1
 _GARBAGE_ALLOWED = 2000  # objects; collecting so few takes a small part of a tick
 
 log = logging.getLogger(__name__)
@@ -37,6 +40,8 @@ def enter_realtime(settings: RealtimeSettings) -> None:
     gc.collect()
     gc.freeze()
     gc.disable()
+    with suppress(OSError):  # it only saves time, and needs Linux
+        _use_huge_pages()
     if (cpu := settings.cpu) is not None:
         _attempt("cpu", "Choose a processor that the service may use", lambda: os.sched_setaffinity(0, {cpu}))
     if settings.priority:
@@ -62,6 +67,20 @@ def _attempt(key: str, cure: str, action: Callable[[], None]) -> None:
 
 def _set_priority(priority: int) -> None:
     os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(priority))
+
+
+def _use_huge_pages() -> None:
+    """Python's objects lie scattered over thousands of pages, and after a sleep each must be looked up afresh."""
+    mappings, libc = Path("/proc/self/maps").read_bytes().splitlines(), ctypes.CDLL(None)
+    size, resident = ctypes.c_size_t(_HUGE_PAGE), (ctypes.c_ubyte * (_HUGE_PAGE // resource.getpagesize()))()
+    for addresses, access, _, _, _, *name in map(bytes.split, mappings):
+        if access != b"rw-p" or name not in ([], [b"[heap]"]):
+            continue
+        start, end = (int(address, 16) for address in addresses.split(b"-"))
+        for page in map(ctypes.c_void_p, range(start + -start % _HUGE_PAGE, end - _HUGE_PAGE + 1, _HUGE_PAGE)):
+            # Only what is mostly in use, or the threads' empty stacks would take up memory.
+            if libc.mincore(page, size, resident) == 0 and sum(resident) > len(resident) / 2:
+                libc.madvise(page, size, _COLLAPSE)
 
 
 def _lock_memory() -> None:

@@ -1,5 +1,7 @@
 """Vehicle samples as msgpack maps over ZeroMQ."""
 
+from functools import lru_cache
+
 import zmq
 
 from hexacue.service.inputs.source import Input, InputSettings
@@ -8,6 +10,11 @@ from hexacue.signals.messages import Sample, decode_sample
 from hexacue.signals.ports import Port
 
 _NO_WAIT, _CONNECTION = int(zmq.NOBLOCK), int(zmq.SRCFD)
+
+
+@lru_cache
+def _sender_name(connection: object) -> str:
+    return f"connection {connection}"
 
 
 class ZeroMqInput(Input):
@@ -22,7 +29,7 @@ class ZeroMqInput(Input):
             return None
         frame = self._socket.recv(_NO_WAIT, False)  # no copy, so an oversized frame costs no time
         # Senders that give no name are told apart by their connection.
-        return decode_sample(frame.buffer, f"connection {frame.get(_CONNECTION)!r}")
+        return decode_sample(memoryview(frame), _sender_name(frame.get(_CONNECTION)))
 
     def close(self) -> None:
         self._socket.close()
