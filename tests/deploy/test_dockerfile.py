@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,16 @@ def test_the_build_context_holds_just_what_is_copied():
     assert all((ROOT / source).exists() for source in admitted)
 
 
-def build(folder):
+def python_for(account):
+    """A Python that the image's user can run, which one in root's home is not."""
+    for python in (sys.executable, "/usr/bin/python3"):
+        with suppress(OSError, subprocess.CalledProcessError):
+            subprocess.run([python, "-c", "import ensurepip, tomllib"], check=True, **account)
+            return Path(python).resolve()
+    return pytest.skip("no Python 3.11 with venv is open to other users")
+
+
+def build(folder, python):
     """Run the first stage, and keep only what the second one copies. Returns the image's environment."""
     (source := folder / "source").mkdir()
     for *names, destination in COPIES:
@@ -37,7 +47,8 @@ def build(folder):
                 shutil.copytree(ROOT / name, source / destination, symlinks=True, ignore=ignore)
             else:
                 shutil.copy(ROOT / name, source / destination)
-    prefix, path = str(folder / "image"), f"{Path(sys.executable).parent}:{os.defpath}"
+    (folder / "python").symlink_to(python)
+    prefix, path = str(folder / "image"), f"{folder}:{os.defpath}"
     for script in (text for word, text in INSTRUCTIONS if word == "RUN"):
         run("sh", "-c", script.replace(PREFIX, prefix), cwd=source, env=os.environ | {"PATH": path}, umask=0o022)
     assert LAST["COPY"].split() == ["--from=build", PREFIX, PREFIX]
@@ -49,17 +60,16 @@ def build(folder):
 def test_the_image_serves_without_root_or_the_training_stack():
     user, group = map(int, LAST["USER"].split(":"))
     assert user != 0
+    account = {"user": user, "group": group, "extra_groups": []} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as name:  # pytest's own folders admit no other user
         (folder := Path(name)).chmod(0o755)
-        environment, base = build(folder), free_port_base()
+        environment, base = build(folder, python_for(account)), free_port_base()
         installed = {path.name for path in folder.glob("image/lib/*/site-packages/*")}
         assert "onnxruntime" in installed
         assert not installed & {"jax", "optax", "onnx", "scipy", "matplotlib", "pint", "pip"}
 
         environment["HEALTH_URL"] = environment["HEALTH_URL"].replace("5563", str(base + 3))
-        inside = {"env": environment, "cwd": "/"}
-        if os.geteuid() == 0:
-            inside |= {"user": user, "group": group, "extra_groups": []}
+        inside = {"env": environment, "cwd": "/", **account}
         check = json.loads(LAST["HEALTHCHECK"].partition("CMD")[2])
 
         def healthy():

@@ -7,6 +7,8 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
+
 from tests.deploy.programs import DEPLOY, needs, run
 from tests.service.running import QUICK, free_port_base, running, wait_for
 
@@ -56,6 +58,7 @@ def prometheus(folder, target):
             server.kill()
 
 
+@pytest.mark.slow
 @needs("prometheus")
 def test_prometheus_scrapes_a_service_and_answers_every_query_and_alert(tmp_path):
     with running(tmp_path, QUICK, ["--engage"]) as service:

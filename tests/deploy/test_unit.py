@@ -39,6 +39,7 @@ def test_the_unit_permits_what_its_config_asks_for_and_waits_for_the_parking():
     assert int(SETTINGS["TimeoutStopSec"]) > 2 * config.driver.handshake_timeout + LONGEST_WAY
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an abstract socket")
 def test_started_as_the_unit_starts_it_the_service_stays_parked_and_only_its_tick_feeds_the_watchdog(tmp_path):
     _, command, _, _, *flags = SETTINGS["ExecStart"].split()

@@ -37,7 +37,9 @@ function showBanner(link, state, title, reason) {
     document.title = `${title.toUpperCase()} · Hexacue`;
   }
   write(find("#state"), title);
-  write(find("#reason"), reason);
+  const parts = reason.split("`"); // commands stand between backticks
+  if (find("#reason").textContent === parts.join("")) return;
+  find("#reason").replaceChildren(...parts.map((part, index) => (index % 2 ? make("code", "", part) : part)));
 }
 
 export function showPose(pose) {

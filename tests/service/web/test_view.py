@@ -11,8 +11,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgpack
 import numpy as np
 import pytest
+import zmq
 from playwright.sync_api import expect, sync_playwright
 
 from hexacue.client import Client
@@ -79,7 +81,7 @@ def test_the_figures_and_the_geometry_are_the_platforms(browser, tmp_path, platf
     config = QUICK | {"driver": QUICK["driver"] | {"start_pose": POSE}}
     with running(tmp_path, config) as service, viewing(browser, service) as page:
         expect(page.locator("#state")).to_have_text("holding", **WAIT)
-        expect(page.locator("#reason")).to_have_text(service.status()["reason"], **WAIT)
+        expect(page.locator("#reason")).to_have_text(service.status()["reason"].replace("`", ""), **WAIT)
         expect(page.locator("#input b")).to_have_text("None", **WAIT)
         assert numbers(page.locator("#pose dd")) == pytest.approx([50, -100, 20, *np.degrees(POSE[3:])], abs=0.06)
         legs = leg_lengths(platform, np.array(POSE))
@@ -120,11 +122,14 @@ def test_it_follows_a_drive_and_outside_text_stays_text(browser, tmp_path):
         expect(page.locator(".channel b").first).to_have_text(re.compile(r"^\+(0\.[3-9]|1)"), **WAIT)
         expect(page.locator("#input .detail")).to_contain_text(f"From {MARKUP}", **WAIT)
         expect(page.locator("#facts")).to_contain_text(MARKUP)
+        with service.raw(zmq.XPUB, 0) as other:  # a dropped message is quoted in the banner
+            other.send(msgpack.packb({"t": 0, "force": [0, 0, 9.8], "rate": [0, 0, 0], "source": f"`{MARKUP}`"}))
+            expect(page.locator("#reason code").first).to_have_text(MARKUP, **WAIT)
         assert page.locator("img").count() == 1  # the logo
         assert [chart.evaluate(BLUE) > 0 for chart in page.locator(".plot canvas").all()] == [True] * 6
 
         service.client.control("stop")
-        expect(page.locator("#reason")).to_contain_text("Stopped, because `stop` was sent", **WAIT)
+        expect(page.locator("#reason")).to_contain_text("Stopped, because stop was sent", **WAIT)
         expect(page).to_have_title("STOPPED · Hexacue")
 
 
@@ -152,6 +157,7 @@ def test_it_is_plainly_stale_without_a_tick_or_a_service_and_comes_back_by_itsel
                 another.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_connection_that_falls_silent_without_closing_is_stale_too(browser, tmp_path):
     with running(tmp_path) as service, viewing(browser, service) as page:
