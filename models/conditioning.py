@@ -136,7 +136,7 @@ class Conditioner:
         step = sample.t - newest.t
         if -_NEW_RUN <= step < 0:
             raise BadMessage("late", f"its time is {-step:.3g} s before the newest sample's")
-        if heard and abs(step) > _NEW_RUN:
+        if heard and not -_NEW_RUN <= step <= _NEW_RUN:
             self._check_one_clock(newest.t, sample.t)
         return heard and step > 0
 
@@ -154,11 +154,13 @@ class Conditioner:
     def _check_plausible(self, sample: Sample) -> None:
         fx, fy, fz, wx, wy, wz = sample.values
         horizontal, _, vertical, rate, _, _ = self._bounds
-        if (
-            abs(fx) > horizontal
-            or abs(fy) > horizontal
-            or abs(fz - GRAVITY) > vertical
-            or max(abs(wx), abs(wy), abs(wz)) > rate
+        if not (
+            -horizontal <= fx <= horizontal
+            and -horizontal <= fy <= horizontal
+            and -vertical <= fz - GRAVITY <= vertical
+            and -rate <= wx <= rate
+            and -rate <= wy <= rate
+            and -rate <= wz <= rate
         ):
             worst = int((abs(sample.values - REST) / self._bounds).argmax())
             problem = f"{CHANNELS[worst]} = {sample.values[worst]:.4g} is implausible. Check the sender's units"
@@ -189,7 +191,7 @@ def _check_numbers(sample: Sample) -> None:
     # One sum is quicker than a test of each. It also overflows on numbers that are as good as infinite.
     if not math.isfinite(sum(sample.values, sum(sample.attitude or (), sample.t + (sample.speed or 0.0)))):
         raise BadMessage("not_finite", "it holds NaN or infinity")
-    if abs(sample.t) > _LATEST_T:
+    if not -_LATEST_T <= sample.t <= _LATEST_T:
         raise BadMessage("invalid", f"t = {sample.t:.4g} is too large. Send it in seconds")
     if not any(sample.values):
         raise BadMessage("all_zero", "force and rate are all zero. A vehicle at rest sends force [0, 0, 9.81]")

@@ -131,5 +131,5 @@ class Pipeline:
         if len(preview):
             preview = (preview - REST) * (self._gains * self.fader.weight)
         # A heading wraps, and says nothing that a hexapod could render, so the algorithm sees none.
-        attitude = None if newest.attitude is None else np.array((faded[6], faded[7], 0.0))
-        return Demand(np.array(self.target), preview, newest.speed, attitude)
+        wanted = np.array([*faded, 0.0])
+        return Demand(wanted[:6], preview, newest.speed, None if newest.attitude is None else wanted[6:])

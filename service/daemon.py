@@ -148,7 +148,7 @@ class Daemon:
             "v": SETPOINT_VERSION,
             "seq": self.seq,
             "t": self.seq * TICK,
-            "state": str(self.supervisor.machine.state),
+            "state": self.supervisor.machine.state,
             "pose": step.pose.tolist(),
             "velocity": step.velocity.tolist(),
             "acceleration": step.acceleration.tolist(),

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from operator import sub
 
 import casadi
 import numpy as np
@@ -118,7 +119,7 @@ class Link:
         self._legs.inputs["pose"][:] = self.report.pose
         self._legs.run()
         legs, allowed = self._legs.outputs["legs"], self.settings.following_error
-        if max(map(abs, (legs - self._commands[-1]).tolist())) <= allowed:
+        if max(map(abs, map(sub, legs.tolist(), self._commands[-1].tolist()))) <= allowed:
             return None
         commands = np.array(self._commands)
         errors = np.maximum(legs - commands.max(axis=0), commands.min(axis=0) - legs)

@@ -165,7 +165,8 @@ class Supervisor:
     def note_step_time(self, seconds: float) -> None:
         """Say how long the last `step` took, so that an algorithm which keeps overrunning gives way."""
         if seconds < _OVERRUN or not self.pipeline.cueing:
-            self._overruns = max(self._overruns - _OVERRUN_FORGIVEN, 0.0)
+            if self._overruns:
+                self._overruns = max(self._overruns - _OVERRUN_FORGIVEN, 0.0)
             return
         self._overruns += 1
         if self._overruns >= _OVERRUNS_ALLOWED:

@@ -1,8 +1,9 @@
 """Vehicle samples, and the msgpack maps that carry every message. docs/messages.md describes them."""
 
 import math
-from array import array
-from itertools import chain
+import struct
+from functools import reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import msgpack
@@ -119,7 +120,7 @@ def _preview(value: Any) -> Preview | None:
 
 def _rows(rows: Any, key: str) -> Array:
     if type(rows) is list and set(map(type, rows)) <= {list} and set(map(len, rows)) <= {3}:
-        numbers = list(chain.from_iterable(rows))
+        numbers: list[Any] = reduce(iadd, rows, [])
         if set(map(type, numbers)) <= {int, float}:
-            return np.array(array("d", numbers)).reshape(-1, 3)
+            return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers)).reshape(-1, 3)  # quicker than np.array
     raise BadMessage("invalid", f"'{key}' must be a list of lists of three numbers")
