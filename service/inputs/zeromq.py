@@ -29,7 +29,7 @@ class ZeroMqInput(Input):
             return None
         frame = self._socket.recv(_NO_WAIT, False)  # no copy, so an oversized frame costs no time
         # Senders that give no name are told apart by their connection.
-        return decode_sample(memoryview(frame), _sender_name(frame.get(_CONNECTION)))
+        return decode_sample(frame.buffer, _sender_name(frame.get(_CONNECTION)))
 
     def close(self) -> None:
         self._socket.close()
