@@ -1,8 +1,10 @@
 """Drive the service and the floor with the same samples, and time what comes back."""
 
 import itertools
+import select
 import socket
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -82,7 +84,6 @@ def compare_with_floor(conditions: Conditions, progress: Progress) -> Comparison
         )
         views = [stack.enter_context(_open_view(loops[0])) for _ in range(conditions.views)]
         probes = [_Probe(loop, stack.enter_context(context.socket(zmq.PUB))) for loop in loops]
-        listener = _Listener(probes, views)
         # The sender's clock loses one tick over the run, so that samples come at every moment of a tick alike.
         period, start = TICK * (1 + 1 / count), time.monotonic()
         for tick in range(_WARM_UP + count):
@@ -90,12 +91,12 @@ def compare_with_floor(conditions: Conditions, progress: Progress) -> Comparison
                 for probe in probes:
                     probe.start_metering()
             frame = encode_sample(next(samples)._replace(t=tick * TICK))
-            listener.listen(until=start + tick * period)
+            _listen(probes, views, until=start + tick * period)
             for probe in probes:
                 probe.send(frame, tick * TICK if tick >= _WARM_UP else None)
             if not tick % 100:
                 progress(task, tick, _WARM_UP + count)
-        listener.listen(until=time.monotonic() + 2 * TICK)
+        _listen(probes, views, until=time.monotonic() + 2 * TICK)
         progress(task, 1, 1)
         service, floor = (probe.timing() for probe in probes)
     _check_cued(probes[0].rows, conditions.algorithm)
@@ -110,7 +111,7 @@ class _Probe:
         sender.linger = 0
         sender.connect(loop.endpoint(Port.SAMPLES))
         self.rows: list[dict[str, Any]] = []
-        self._sent_at: dict[float, float] = {}
+        self._unanswered: deque[tuple[float, float]] = deque()  # each sample's `t`, and when it was sent
         self._latencies: list[float] = []
 
     def start_metering(self) -> None:
@@ -119,13 +120,13 @@ class _Probe:
     def send(self, frame: bytes, timed_t: float | None) -> None:
         self.loop.check_running()
         if timed_t is not None:
-            self._sent_at[timed_t] = time.monotonic()
+            self._unanswered.append((timed_t, time.monotonic()))
         self._sender.send(frame)
 
     def receive(self) -> None:
         now, setpoint = time.monotonic(), self.loop.receive()
-        if (sent_at := self._sent_at.pop(setpoint["input_t"], None)) is not None:
-            self._latencies.append(now - sent_at)
+        while self._unanswered and self._unanswered[0][0] <= (setpoint["input_t"] or 0):
+            self._latencies.append(now - self._unanswered.popleft()[1])
         if self._latencies:
             self.rows.append({key: setpoint.get(key) for key in _KEPT})
 
@@ -147,24 +148,18 @@ class _Probe:
         )
 
 
-class _Listener:
-    def __init__(self, probes: list[_Probe], views: list[socket.socket]) -> None:
-        self._probes = {probe.loop.setpoints: probe for probe in probes}
-        self._views = {view.fileno(): view for view in views}
-        self._poller = zmq.Poller()
-        for source in (*self._probes, *self._views):
-            self._poller.register(source, zmq.POLLIN)
-
-    def listen(self, until: float) -> None:
-        while True:
-            left = until - time.monotonic()
-            for source, _ in self._poller.poll(max(round(1000 * left), 0)):
-                if source in self._probes:
-                    self._probes[source].receive()
-                elif not self._views[source].recv(2**16):
-                    raise HexacueError("the service closed a live view. Try fewer --views.")
-            if until - time.monotonic() < 0.0005:  # ZeroMQ waits in whole milliseconds
-                return
+def _listen(probes: list[_Probe], views: list[socket.socket], until: float) -> None:
+    """With `select`, because ZeroMQ waits in whole milliseconds. Its sockets signal only news, so all are drained."""
+    sources: list[Any] = [*views, *(probe.loop.setpoints for probe in probes)]
+    while True:
+        for probe in probes:
+            while probe.loop.setpoints.poll(0):
+                probe.receive()
+        if (left := until - time.monotonic()) <= 0:
+            return
+        for ready in select.select(sources, [], [], left)[0]:
+            if ready in views and not ready.recv(2**16):
+                raise HexacueError("the service closed a live view. Try fewer --views.")
 
 
 def _open_view(service: Loop) -> socket.socket:
