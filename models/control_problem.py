@@ -36,9 +36,9 @@ _TRAVEL_MARGIN, _MARGIN, _JERK_MARGIN = 0.997, 0.96, 0.9
 def transition(ticks: float) -> tuple[Array, Array]:
     """A and B of next = A state + B jerk, when each tick holds the acceleration that the line has at its middle."""
     seconds = ticks * TICK
-    free = [[1, seconds, seconds**2 / 2], [0, 1, seconds], [0, 0, 1]]
-    forced = [[seconds**3 / 6 + seconds * TICK**2 / 12], [seconds**2 / 2], [seconds]]
-    return np.kron(free, np.eye(6)), np.kron(forced, np.eye(6))
+    free: Array = np.array([[1, seconds, seconds**2 / 2], [0, 1, seconds], [0, 0, 1]])
+    forced: Array = np.array([[seconds**3 / 6 + seconds * TICK**2 / 12], [seconds**2 / 2], [seconds]])
+    return np.asarray(np.kron(free, np.eye(6)), float), np.asarray(np.kron(forced, np.eye(6)), float)
 
 
 def from_heading(attitude: Array, heading: float) -> Array:

@@ -39,4 +39,4 @@ class Imitation(Algorithm):
         if self._taking_over:
             self._mismatch, self._taking_over = state.acceleration - self._proposal, False
         self._mismatch *= _HANDOVER_DECAY
-        return self._proposal + self._mismatch
+        return np.asarray(self._proposal + self._mismatch)

@@ -16,7 +16,7 @@ PERIOD = 10  # ticks from one request for a plan to the next
 DELAY = 2  # ticks from a request to the first use of its plan
 _OLDEST_PLAN = ticks(1.0)
 _HUNG = ticks(3.0)  # without an answer, after which the worker counts as dead
-_HANDOVER = ticks(0.2)
+_HANDOVER = ticks(0.6)  # over which the regulator comes in when it takes over a moving platform
 
 # Added to the weights on the pose and the velocity, in shares of the pose box, to keep room for what the forecast
 # misses. It sets in over the given seconds beyond the preview. Tuned on generated drives, like the rest.

@@ -41,7 +41,7 @@ def basis(times: Array) -> Array:
 
     def advanced(state: Array, stage: int, ticks: float) -> Array:
         free, forced = (matrix[::6, ::6] for matrix in transition(ticks))
-        return free @ state + forced * jerks[stage]
+        return np.asarray(free @ state + forced * jerks[stage])
 
     starts = [unit[:3]]
     for stage, length in enumerate(STAGES):

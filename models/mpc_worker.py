@@ -48,7 +48,7 @@ class WorkerSolver:
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, platform.model_dump_json(), profile.model_dump_json()],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 start_new_session=True,  # Ctrl-C is for the service, which has parking to do first

@@ -129,10 +129,11 @@ def test_it_settles_at_neutral_and_takes_over_without_a_jolt(mpc, platform):
     mpc.reset(guard.state)
     assert abs(run(mpc, guard, Demand(np.zeros(6)), 0.5)).max() < 1e-9
     for _ in range(ticks(0.6)):
-        before = guard.step([0.2, -0.2, 0.1, 0.1, 0.1, 0.1]).acceleration
+        before = guard.step([0.2, -0.2, 0.1, 0.1, 0.1, 0.1])
     mpc.reset(guard.state)
-    after = run(mpc, guard, Demand(np.zeros(6)), 25)
-    assert abs(np.diff([before, *after], axis=0)).max() < 0.1
+    after = [guard.step(mpc.propose(Demand(np.zeros(6)), guard.state)) for _ in range(ticks(25))]
+    assert after[0].acceleration == pytest.approx(before.acceleration, abs=0.01)
+    assert (abs(np.diff([step.felt for step in (before, *after)], axis=0)) < np.array(ROAD.thresholds) / 2).all()
     assert np.abs(guard.state).max() < 2e-3
 
 
