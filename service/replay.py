@@ -67,6 +67,8 @@ class Replay:
         self.phase, self.t = Phase.DONE, None
 
     def watch(self, pipeline: Pipeline) -> None:
+        if self.phase in (Phase.RETURNING, Phase.DONE):
+            return
         due = 0.0 if self._start is None else self._read_clock(pipeline.input, self._start)
         if self.phase is Phase.WAITING:
             if due is not None and due > -0.5 and pipeline.arrived(NEUTRAL):
