@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from hexacue.models.as_live import cue_arrivals
+from hexacue.models.pipeline import Pipeline
+from hexacue.models.washout import Washout
+from hexacue.service.assembly import assemble
+from hexacue.service.config import load_config, parse_config
+from hexacue.service.supervisor import Refused
+from hexacue.signals.conventions import TICK
+from hexacue.signals.drive import Drive
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.playback import drive_samples
+from tests.service.rig import Rig, sample, slalom
+
+
+def test_a_condition_is_selected_only_at_rest_and_then_sets_the_gains(tmp_path):
+    (tmp_path / "half.toml").write_text("gains = [0.3, 0.3, 0.3, 0.3, 0.3, 0.3]")
+    (tmp_path / "lab.toml").write_text('algorithm = "washout"\n[conditions.half]\nprofile = "half.toml"')
+    half, rig = assemble(load_config(tmp_path / "lab.toml")).conditions["half"], Rig.ready()
+    assert rig.run(2.1, lambda t: [1.0])[-1].target[0] == pytest.approx(0.6)
+    for _ in range(2):
+        with pytest.raises(Refused, match="at rest"):
+            rig.supervisor.select(half)
+        rig.run(0.5)
+    rig.run(7)
+    rig.supervisor.select(half)
+    assert rig.run(2.1, lambda t: [1.0])[-1].target[0] == pytest.approx(0.3)
+    rig.check_limits()
+
+
+@pytest.mark.parametrize(
+    ("conditions", "words"),
+    [
+        ({"b": {"model": "gone.toml"}}, "conditions.b: .*gone.toml"),
+        ({"b": {"algorithm": "optimal"}}, "conditions.b: 'optimal'"),
+        ({"b": {"algoritm": "mpc"}}, "did you mean 'algorithm'"),
+        ({"default": {}}, "another name"),
+        ({"a\nb": {}}, "one line"),
+    ],
+)
+def test_every_condition_is_checked_at_the_start(conditions, words):
+    with pytest.raises(InputError, match=words):
+        assemble(parse_config({"algorithm": "washout", "conditions": conditions}))
+
+
+@pytest.mark.parametrize(("preview", "lead"), [(1.0, 6), (0.02, 2), (0.0, 0)])
+def test_preview_makes_up_for_the_delay_as_far_as_it_reaches(preview, lead):
+    setup = Rig().setup
+    drive = Drive(np.array([sample(t, *slalom(t)).values for t in np.arange(400) * TICK]))
+    pipeline = Pipeline(Washout(setup), setup, delay=0.06)
+    cue_arrivals(pipeline, [[each] for each in drive_samples(drive, preview)][:251])
+    assert pipeline.target == pytest.approx(setup.profile.target(drive.samples[250 + lead]))
