@@ -1,0 +1,65 @@
+import json
+from collections import deque
+
+import msgpack
+import numpy as np
+import pytest
+
+from hexacue.client import NoService
+from hexacue.service.tap import Tap
+from hexacue.signals.exceptions import HexacueError
+from hexacue.signals.messages import MAX_FRAME, Preview
+from hexacue.signals.setpoints import decode_setpoint
+from hexacue.study.recorder import record
+from tests.service.rig import sample
+
+
+class Stream:
+    """A client whose setpoints are known in advance, so that some can be lost."""
+
+    def __init__(self, count, lost=(), restart=None):
+        tap, self.frames = Tap(), deque()
+        tap.renew(0)
+        for seq in range(count):
+            tap.add(sample(seq / 100), seq + 1, None)
+            message = dict.fromkeys(("pose", "velocity", "acceleration", "legs", "target", "felt"), (0.0,) * 6)
+            message |= dict.fromkeys(("vehicle", "input_t", "measured", "t", "wall_time", "intensity", "guard_active"))
+            message |= {"v": 1, "seq": seq, "state": "parked", "algorithm": "neural", "samples": tap.take()}
+            if seq not in lost:
+                self.frames.append(msgpack.packb(message | {"run_id": "b" if seq == restart else "a"}))
+
+    def receive(self, timeout=None):
+        if not self.frames:
+            raise NoService
+        return decode_setpoint(self.frames.popleft())
+
+    def control(self, command):
+        return {}
+
+
+def test_gaps_are_counted_noted_and_reported(tmp_path, caplog):
+    tally = record(Stream(20, lost={5, 6, 7}), tmp_path / "r.csv", None, ended=lambda: True, begun=lambda: None)
+    assert (tally.samples, tally.lost_samples, tally.lost_setpoints) == (16, 3, 3)
+    assert {"event": "gap", "seq": 8, "samples": 3} in map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
+    assert "3 setpoints were lost" in caplog.text
+
+
+def test_a_restart_of_the_service_ends_the_recording_and_keeps_its_rows(tmp_path):
+    with pytest.raises(HexacueError, match="restarted"):
+        record(Stream(20, restart=10), tmp_path / "r.csv", None, ended=lambda: False, begun=lambda: None)
+    assert (tmp_path / "r.csv").read_text().count("\n") == 10
+
+
+def test_a_burst_of_large_samples_is_spread_over_setpoints_and_keeps_its_tick():
+    tap = Tap()
+    tap.renew(7)
+    for number in range(3):
+        tap.add(sample(number, preview=Preview(0.001, np.ones((5000, 6))), source="\U0001f697" * 64), number, None)
+    taken = [tap.take() for _ in range(4)]
+    assert [[msgpack.unpackb(entry)[:2] for entry in entries] for entries in taken] == [
+        [[7, 0]],
+        [[7, 1]],
+        [[7, 2]],
+        [],
+    ]
+    assert len(msgpack.packb(taken[0])) < MAX_FRAME - 4000
