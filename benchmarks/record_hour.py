@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -32,17 +33,22 @@ def frame(seq: int, samples: list[bytes] | None) -> bytes:
     return msgpack.packb(SETPOINT | times | ({} if samples is None else {"samples": samples}))
 
 
-def feed(publisher: zmq.Socket[bytes], control: zmq.Socket[bytes], pid: int) -> list[int]:
+def answer(control: zmq.Socket[bytes], recorder: subprocess.Popen[bytes], asked: threading.Event) -> None:
+    while recorder.poll() is None:
+        if control.poll(100):
+            control.recv()
+            control.send(msgpack.packb({"ok": True}))
+            asked.set()
+
+
+def feed(publisher: zmq.Socket[bytes], asked: threading.Event, pid: int) -> list[int]:
     """The recorder's resident memory after every ten minutes, in MB."""
     publisher.recv()
     publisher.send(frame(0, None))
-    control.poll()
+    asked.wait(60)
     tap, memory = Tap(), []
     tap.renew(1)
     for seq in range(1, ROWS + 1):
-        if seq % 100 == 1 and control.poll(0):
-            control.recv()
-            control.send(msgpack.packb({"ok": True}))
         tap.add(Sample(seq * TICK, tuple(SIX), 12.3, tuple(SIX[:3]), source="simulator"), seq, None)
         publisher.send(frame(seq, tap.take()))
         if seq % (ROWS // 6) == 0:
@@ -65,10 +71,11 @@ def main() -> None:
             control.bind(f"tcp://127.0.0.1:{base + 2}")
             flags = ["-o", "drive.csv", "--motion", "motion.csv", "--seconds", "3600", "--port-base", str(base)]
             recorder = subprocess.Popen([sys.executable, "-m", "hexacue", "record", *flags], cwd=folder)
-            memory = feed(publisher, control, recorder.pid)
-            while recorder.poll() is None:
-                if control.poll(100):
-                    control.send(control.recv() and msgpack.packb({"ok": True}))
+            asked = threading.Event()
+            answering = threading.Thread(target=answer, args=(control, recorder, asked), daemon=True)
+            answering.start()
+            memory = feed(publisher, asked, recorder.pid)
+            answering.join()
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         print(f"Memory every ten minutes: {memory} MB. Processor time: {usage.ru_utime + usage.ru_stime:.0f} s.")
         for path in (Path(folder, "drive.csv"), Path(folder, "motion.csv")):

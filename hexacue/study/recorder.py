@@ -82,7 +82,7 @@ def _listen(client: Client, recorder: "_Recorder", last_seq: float, ended: Calla
             if renew and now == heard:
                 with suppress(NoService):
                     client.request("record")
-                renewed = now
+                renewed = time.monotonic()
     with suppress(NoService):  # what has already arrived belongs to the recording
         while recorder.seq < last_seq:
             recorder.add(client.receive(0))

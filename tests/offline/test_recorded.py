@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+import pytest
+
+from hexacue.offline.recorded import Overrides, cue_recording
+from hexacue.service.assembly import assemble
+from hexacue.service.config import parse_config
+from hexacue.signals.exceptions import InputError
+from hexacue.signals.recording import DRIVE_COLUMNS, read_recording
+from hexacue.study.rows import csv_row
+from tests.service.rig import sample, slalom
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    """Cues a second of slalom, with a journal in which the service changes as given on the first tick."""
+    config = parse_config({})
+    cueing = assemble(config)
+    header = {"format_version": 1, "config": config.model_dump(mode="json")}
+    header |= {"platform": cueing.setup.platform.model_dump(), "conditions": {"a": cueing.conditions["default"].facts}}
+    rows = [(k / 100, *sample(0, *slalom(k / 100)).values, *[None] * 4, k / 100, k, k, "s", "") for k in range(100)]
+    (tmp_path / "r.csv").write_bytes(b"".join(csv_row(*row) for row in [DRIVE_COLUMNS, *rows]))
+    usual = {"event": "change", "seq": 0, "state": "active", "algorithm": "neural", "condition": "a"}
+    usual |= {"wanted_intensity": 1.0, "fallback": False}
+
+    def poses(overrides=None, tail="", **change):
+        (tmp_path / "r.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(usual | change)}\n{tail}")
+        return cue_recording(read_recording(tmp_path / "r.csv"), overrides or Overrides())[0].motion.pose
+
+    return poses
+
+
+def test_a_recorded_fallback_happens_again(recorded):
+    washout = recorded(Overrides(algorithm="washout"))
+    assert np.array_equal(recorded(fallback=True), washout)
+    assert not np.allclose(recorded(), washout)
+
+
+def test_a_drive_recorded_while_parked_is_cued_as_if_engaged(recorded):
+    assert recorded().any()
+    assert np.array_equal(recorded(state="parked"), recorded())
+
+
+def test_a_journal_may_be_cut_short_but_not_damaged(recorded):
+    assert np.array_equal(recorded(tail='{"event": "cha'), recorded())
+    with pytest.raises(InputError, match="line 3"):
+        recorded(tail="oops\n")
+    with pytest.raises(InputError, match="lacks 'b'"):
+        recorded(condition="b")
