@@ -1,5 +1,7 @@
 """The closed-loop network, run through ONNX."""
 
+import struct
+
 import numpy as np
 
 from hexacue.hexapod.state import State
@@ -15,6 +17,7 @@ from hexacue.signals.profile import Profile
 INPUT_SIZES = {
     "pose": 6,
     "velocity": 6,
+    "acceleration": 6,  # of the tick before
     "target": 6,
     "miss": 6,  # the target less what the preview promised for now
     "changes": 6 * BLOCKS,
@@ -27,6 +30,8 @@ INPUT_SIZES = {
 PRESENT = slice(6, 12)  # of the memory: the target, smoothed over about a tenth of a second
 
 _HANDOVER_DECAY = 0.97  # a tick
+# With cold caches, struct turns numbers into float32 in a fraction of numpy's time.
+_STATE_AND_TARGET, _SPEED = struct.Struct("24f"), struct.Struct("3f")
 
 
 def speed_inputs(speed: float | Array) -> tuple[float | Array, ...]:
@@ -52,6 +57,7 @@ class Neural(Algorithm):
         parts = np.split(self._all_inputs, np.cumsum(list(INPUT_SIZES.values()))[:-1])
         self._inputs = dict(zip(INPUT_SIZES, parts, strict=True))
         self._acceleration, self._next_memory = np.split(self._network.outputs["outputs"][0], [6])
+        self._leading_bytes, self._speed_bytes = self._all_inputs.data, self._inputs["speed"].data
         self._gain = gain_input(setup.profile)
         self._wants_attitude = any(setup.profile.weights.attitude)
         self.reset(State.at_rest())
@@ -65,8 +71,10 @@ class Neural(Algorithm):
 
     def propose(self, demand: Demand, state: State) -> Array:
         inputs = self._inputs
-        inputs["pose"][:], inputs["velocity"][:], inputs["target"][:] = state.pose, state.velocity, demand.target
-        inputs["speed"][:] = 0 if demand.speed is None else speed_inputs(demand.speed)
+        pose, velocity, last = state
+        leading = pose.tolist() + velocity.tolist() + last.tolist() + demand.target.tolist()
+        _STATE_AND_TARGET.pack_into(self._leading_bytes, 0, *leading)
+        _SPEED.pack_into(self._speed_bytes, 0, *((0, 0, 0) if demand.speed is None else speed_inputs(demand.speed)))
         if self._wants_attitude:
             inputs["attitude"][:] = 0 if demand.attitude is None else demand.attitude[:2]
         if len(demand.preview) or self._lookahead.horizon:
@@ -75,7 +83,7 @@ class Neural(Algorithm):
             inputs["miss"][:] = miss if self._lookahead.horizon else 0
         self._network.run()
         inputs["memory"][:] = self._next_memory
-        acceleration = self._acceleration.astype(np.float64)
+        acceleration = np.array(self._acceleration.tolist())
         if self._handover_share > 1e-4:
             self._handover_share *= _HANDOVER_DECAY
             acceleration += self._handover_share * (self._handover_from - acceleration)

@@ -26,7 +26,7 @@ from hexacue.signals.progress import Progress
 
 # Minutes of generated driving, and updates or epochs: in full, then for a quick run.
 _EFFORT = {
-    "neural": ((600, 8000), (120, 600)),
+    "neural": ((900, 6000), (120, 400)),
     "imitation": ((imitation.DEFAULT_MINUTES, 200), (8, 30)),
 }
 _SHORTEST_TO_SHARE = ticks(25)  # a shorter drive is all used for training

@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 
 from hexacue.models.lookahead import CHECK_TICKS, LONGEST, blocks
 from hexacue.models.neural import gain_input, speed_inputs
-from hexacue.signals.conventions import TICK, Array, ticks
+from hexacue.signals.conventions import REST, TICK, Array, ticks
 from hexacue.signals.drive import Drive
 from hexacue.signals.profile import Profile
 from hexacue.signals.scoring import band
@@ -20,6 +20,8 @@ Floats = NDArray[np.float32]
 
 _NO_PREVIEW_SHARE = 0.42
 _POOR_PREVIEW_SHARE = 0.2  # of the episodes that have one
+_ROUGH_SHARE = 0.25  # of the episodes
+_STEADY_SHARE = 0.07
 _NEW_HORIZON_CHANCE = 0.15  # a window
 _LONGEST_EPISODE = ticks(120)
 
@@ -89,7 +91,10 @@ class _Episode:
         scale[5] *= scale[1] / np.exp(np.log(scale).mean())
         fade = np.minimum(1, np.arange(len(drive)) / ticks(random.uniform(0.3, 2)))
         fade = (fade * fade[::-1])[:, None]
-        self._wanted = self._target = _padded(lesson.profile.target(drive.samples) * scale * fade, padding)
+        samples = drive.samples + _rough(random, len(drive)) if random.random() < _ROUGH_SHARE else drive.samples
+        if random.random() < _STEADY_SHARE:
+            samples = _with_steady_spells(random, samples)
+        self._wanted = self._target = _padded(lesson.profile.target(samples) * scale * fade, padding)
         if lesson.errors is not None:
             errors = lesson.errors[start : start + len(drive)] * lesson.profile.gains * fade
             self._target = self._wanted + _padded(errors, padding)
@@ -163,6 +168,25 @@ class _Episode:
         keep = np.exp(-TICK / random.uniform(0.005, 0.15))
         present = lfilter([1 - keep], [1, -keep], target, axis=0)
         return expected, (present - expected) * np.where([1, 1, 0, 0, 0, 1], 1, random.random())
+
+
+def _with_steady_spells(random: np.random.Generator, samples: Array) -> Array:
+    """The drive with long spells at rest or in one unchanging state, where drift and limit cycles would show."""
+    samples = samples.copy()
+    for start in range(ticks(random.uniform(5, 15)), len(samples), ticks(40)):
+        steady = REST if random.random() < 0.5 else samples[start - ticks(1) : start].mean(axis=0)
+        spell = samples[start : start + ticks(25)]
+        spell += (steady - spell) * np.minimum(1, np.arange(len(spell)) / ticks(1))[:, None]
+    return samples
+
+
+def _rough(random: np.random.Generator, length: int) -> Array:
+    """Noise on each channel, with its own size and colour, up to that of a poorly mounted sensor."""
+    noise = np.column_stack(
+        [lfilter([1], [1, -keep], random.normal(size=length)) for keep in random.uniform(-0.4, 0.93, 6)]
+    )
+    sizes = np.array([0.3, 0.3, 0.4, 0.03, 0.03, 0.015]) * np.exp(random.normal(-0.5, 0.6) + random.normal(0, 0.5, 6))
+    return np.asarray(noise / (noise.std(axis=0) + 1e-9) * sizes)
 
 
 def _padded(values: Array, rows: int) -> Array:

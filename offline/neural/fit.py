@@ -1,11 +1,11 @@
 """The training loop, with checkpoints."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,7 @@ import optax
 
 from hexacue.hexapod.geometry import Platform
 from hexacue.offline.neural import policy, soap
+from hexacue.offline.neural.allocator import keep_freed_memory
 from hexacue.offline.neural.episodes import Episodes, Lesson, Window
 from hexacue.offline.neural.frame import make_frame
 from hexacue.offline.neural.rollout import Carry, Rollout
@@ -31,9 +32,9 @@ class Schedule:
 
     coarse_updates: int
     fine_updates: int
-    pairs: int = 48  # of hidden units in each layer
+    pairs: int = 64  # of hidden units in each layer
     streams: int = 32
-    learning_rate: float = 4e-3
+    learning_rate: float = 5e-3
 
     @classmethod
     def of(cls, updates: int) -> "Schedule":
@@ -63,9 +64,9 @@ def fit_policy(
     seed: int,
     checkpoint: Path,
     progress: Progress = silent,
-    watch: Callable[..., None] | None = None,
 ) -> tuple[policy.Layers, policy.Frame]:
     """Train, going on from `checkpoint` if it exists."""
+    keep_freed_memory()
     coarse = Rollout(platform, profile, stride=4, advance=800, tail=240)
     fine = Rollout(platform, profile, stride=1, advance=500, tail=200)
     random = np.random.default_rng(seed)
@@ -81,9 +82,7 @@ def fit_policy(
     for update in range(int(learner.updates), schedule.updates):
         rollout = coarse if update < schedule.coarse_updates else fine
         window = episodes.next(rollout.advance, rollout.advance + rollout.tail, rollout.stride)
-        learner, carry, report = learn[rollout](learner, carry, window, schedule.rate(update))
-        if watch:
-            watch(update, report, learner, frame)
+        learner, carry = learn[rollout](learner, carry, window, schedule.rate(update))
         if update % _ROTATE_EVERY == _ROTATE_EVERY // 2:
             learner = learner._replace(moments=rotate(learner.moments))
         if (update + 1) % _CHECKPOINT_EVERY == 0 or update + 1 == schedule.updates:
@@ -95,11 +94,9 @@ def fit_policy(
 
 def _learn(
     rollout: Rollout, frame: policy.Frame, learner: Learner, carry: Carry, window: Window, rate: float
-) -> tuple[Learner, Carry, Any]:
+) -> tuple[Learner, Carry]:
     seen = rollout.see(carry, window)
-    (loss, (carry, penalty)), gradient = jax.value_and_grad(rollout.loss, has_aux=True)(
-        learner.parameters, frame, seen, window
-    )
+    gradient, carry = jax.grad(rollout.loss, has_aux=True)(learner.parameters, frame, seen, window)
     # Gradients through a long rollout now and then explode; such a batch counts no more than a large ordinary one.
     gradient = jax.tree.map(partial(jnp.nan_to_num, posinf=0, neginf=0), gradient)
     size = optax.tree.norm(gradient)
@@ -110,7 +107,7 @@ def _learn(
         direction, moments[name] = soap.update(learner.moments[name], clipped, learner.updates)
         parameters[name] = matrix - rate * (direction + 0.01 * matrix)
     typical = 0.9 * learner.gradient_size + 0.1 * allowed
-    return Learner(parameters, moments, typical, learner.updates + 1), carry, (loss, penalty, size)
+    return Learner(parameters, moments, typical, learner.updates + 1), carry
 
 
 def _measure_frame(rollout: Rollout, episodes: Episodes) -> policy.Frame:

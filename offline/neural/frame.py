@@ -7,6 +7,7 @@ from scipy.linalg import block_diag, solve_discrete_are
 
 from hexacue.hexapod import equations
 from hexacue.hexapod.geometry import Platform
+from hexacue.hexapod.kinematics import leg_jacobian
 from hexacue.hexapod.platform import reach
 from hexacue.models.cost import stage_cost
 from hexacue.offline.neural.features import CHANNEL_MIRROR, CONTEXT_MIRROR, SIGNAL_BANDS
@@ -16,6 +17,7 @@ from hexacue.signals.profile import Profile
 
 _TARGET_MEMORY = np.array([2.0, 2.0, 0.3, 0.3, 0.3, 1.5])  # s for which each channel is assumed to last
 _REACH_COST = np.array([40.0, 40.0, 20.0, 4.0, 4.0, 20.0])  # at the end of each axis; stands in for the limits
+_JERK_SHARE = 0.8  # the legs' directions are taken at neutral, and change as the platform moves
 
 
 def make_frame(platform: Platform, profile: Profile, signals: Array, context: Array) -> Frame:
@@ -37,7 +39,9 @@ def make_frame(platform: Platform, profile: Profile, signals: Array, context: Ar
     base[STATE:][smooth] = np.tile(feedforward, (SIGNAL_BANDS - 2, 1)) * signal_scale[smooth, None]
     base *= X_MIRROR[:, None] == CHANNEL_MIRROR
     output = np.diag([0.3, 0.3, 0.2, 0.2, 0.2, 0.15]) @ np.linalg.inv(to_head)
-    return Frame(state, signal_scale, context_mean, np.maximum(_sizes(context - context_mean), 0.05), output, base)
+    context_scale = np.maximum(_sizes(context - context_mean), 0.05)
+    jerk = leg_jacobian(platform, np.zeros(6)).T / (_JERK_SHARE * platform.leg.jerk * TICK)
+    return Frame(state, signal_scale, context_mean, context_scale, output, base, jerk)
 
 
 def _sizes(samples: Array) -> Array:

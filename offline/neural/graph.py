@@ -19,6 +19,7 @@ _SMOOTHED, _LEVELS = 6 * features.SMOOTHED, 6 * features.LEVELS
 def save_policy(path: Path, net: policy.Layers, frame: policy.Frame, card: ModelCard) -> None:
     """Export, and check the file against the JAX code that was trained."""
     inputs = 0.05 * np.random.default_rng(0).normal(size=(200, _SIZE))
+    inputs[::2, 12:18] *= 100  # a last acceleration so far off that the jerk layer acts
     inputs[:, -_LEVELS:] **= 2  # levels are never negative
     expected = jax.jit(jax.vmap(lambda row: _one_tick(net, frame, row)))(inputs)
     graph = _build(jax.tree.map(lambda matrix: np.asarray(matrix, float), net), frame)
@@ -30,8 +31,8 @@ def _one_tick(net: policy.Layers, frame: policy.Frame, row: jax.Array) -> jax.Ar
     memory = features.run_bank(given["memory"].reshape(-1, 6), given["target"][None], given["miss"][None])[0]
     facts = jnp.concatenate([given["known"], given["speed"], given["gain"]])
     seen = features.features(memory, given["target"], given["changes"], given["attitude"], facts)
-    acceleration = policy.act(net, frame, row[: policy.STATE], policy.encode(net, frame, *seen))
-    return jnp.concatenate([acceleration, memory.ravel()])
+    wanted = policy.act(net, frame, row[: policy.STATE], policy.encode(net, frame, *seen))
+    return jnp.concatenate([policy.slew(frame, given["acceleration"], wanted), memory.ravel()])
 
 
 def _build(net: policy.Layers, frame: policy.Frame) -> Graph:
@@ -72,7 +73,13 @@ def _build(net: policy.Layers, frame: policy.Frame) -> Graph:
     first, value, linear = graph.split(wide, [width, width, 6])
     hidden = graph.apply("Mul", first, graph.apply("Sigmoid", first))
     gains = graph.apply("Tanh", graph.dense(hidden, net.second, net.second_bias))
-    acceleration = graph.apply("Gemm", graph.apply("Mul", value, gains), graph.constant(net.last), linear)
+    wanted = graph.apply("Gemm", graph.apply("Mul", value, gains), graph.constant(net.last), linear)
+
+    last = graph.pick(inputs, place["acceleration"])
+    change = graph.apply("Sub", wanted, last)
+    # Both signs of each leg's share, and a constant 1, so that one maximum gives the divisor.
+    shares = graph.dense(change, np.column_stack([frame.jerk, -frame.jerk, np.zeros(6)]), np.eye(13)[-1])
+    acceleration = graph.apply("Add", last, graph.apply("Div", change, graph.apply("ReduceMax", shares)))
     graph.output("outputs", graph.apply("Concat", acceleration, memory, levels, axis=1), 6 + INPUT_SIZES["memory"])
     return graph
 

@@ -31,6 +31,7 @@ class Frame(NamedTuple):
     context_scale: Array
     output: Array  # (6, 6): outputs of about unit size to the pose's acceleration
     base: Array  # (x, 6): a stabilising linear controller, from inputs to acceleration
+    jerk: Array  # (6, 6): a change of acceleration to the share that it takes of each leg's allowance for a tick
 
 
 class Layers(NamedTuple):
@@ -93,6 +94,12 @@ def act(net: Layers, frame: Frame, state: jax.Array, encoded: tuple[jax.Array, .
     first, value, linear = (state @ matrix + rest for matrix, rest in zip(weights, encoded, strict=True))
     gains = jnp.tanh(jax.nn.silu(first) @ net.second + net.second_bias)
     return linear + (value * gains) @ net.last
+
+
+def slew(frame: Frame, last: jax.Array, wanted: jax.Array) -> jax.Array:
+    """The last layer: from the last tick's acceleration towards the wanted one, as far as the legs' jerk allows."""
+    change = wanted - last
+    return last + change / jnp.maximum(1, abs(change @ frame.jerk).max(axis=-1, keepdims=True))
 
 
 def _parts(net: Layers, wide: jax.Array) -> list[jax.Array]:

@@ -1,6 +1,5 @@
 """The policy driving the platform through a window, and what that costs."""
 
-import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,20 +21,22 @@ from hexacue.signals.conventions import TICK, Array
 from hexacue.signals.profile import Profile
 from hexacue.signals.scoring import band_response
 
-_VIBRATION_SHARE = float(os.environ.get("VIB", 0.15))  # of the weight in the cue band that error above it gets
-_SOFT_SHARE = float(os.environ.get("SOFT", 0.9))  # of each limit, where its penalty starts
-_LIMIT_WEIGHT = float(os.environ.get("LW", 30))
+_VIBRATION_SHARE = 0.15  # of the weight in the cue band that error above it gets
+_SOFT_SHARE = 0.92  # of each limit, where its penalty starts
+_LIMIT_WEIGHT = 40.0
+_SETTLE_WEIGHT, _QUIET = 15.0, 2e-3  # the pull to neutral when the signals' mean square is below this, in their units
+_EASY_JERK, _JERK_WEIGHT = 0.35, 2.0  # share of the allowance above which jerk costs, so that riding it is rare
 
 
 class Carry(NamedTuple):
     """Where each stream stands between windows."""
 
-    state: jax.Array  # (streams, 12)
+    state: jax.Array  # (streams, 18): pose, velocity and the last acceleration
     memory: jax.Array  # (rows, streams, 6)
 
     @classmethod
     def at_rest(cls, streams: int) -> "Carry":
-        return cls(jnp.zeros((streams, policy.STATE)), jnp.zeros((features.SMOOTHED + features.LEVELS, streams, 6)))
+        return cls(jnp.zeros((streams, 18)), jnp.zeros((features.SMOOTHED + features.LEVELS, streams, 6)))
 
 
 class Seen(NamedTuple):
@@ -80,25 +81,34 @@ class Rollout:
 
     def loss(
         self, parameters: policy.Parameters, frame: policy.Frame, seen: Seen, window: Window
-    ) -> tuple[jax.Array, tuple[Carry, jax.Array]]:
-        """The weighted mean cost, the streams after `advance` ticks, and the part of the cost that is for limits."""
+    ) -> tuple[jax.Array, Carry]:
+        """The weighted mean cost, and the streams after `advance` ticks."""
         net, split = policy.layers(parameters, frame), self.advance // self.stride
         middle, learning = self._drive(net, frame, seen.start.state, seen.signals[:split], seen.context[:split])
         _, tail = self._drive(jax.lax.stop_gradient(net), frame, middle, seen.signals[split:], seen.context[split:])
         rows = jnp.moveaxis(jnp.concatenate([learning, tail]), -1, 0)
-        pose, velocity, acceleration = rows[:6], rows[6:12], rows[12:]
+        pose, velocity, acceleration, wanted_change = jnp.split(rows, 4)
         pose, velocity = equations.advance(pose, velocity, acceleration, self._seconds / 2)
         cost = self._cost(pose, velocity, acceleration, seen.target, jnp.asarray(window.attitude)).mean(axis=0)
-        penalty = _LIMIT_WEIGHT * self._limit_penalty(pose).mean(axis=0)
-        total = (cost + penalty) * window.weight
+        jerk = jax.nn.relu(abs(jnp.moveaxis(wanted_change, 0, -1) @ frame.jerk) / self.stride - _EASY_JERK)
+        penalty = _LIMIT_WEIGHT * self._limit_penalty(pose).mean(axis=0) + _JERK_WEIGHT * _huber(jerk).sum(2).mean(0)
+        # The cost alone would leave the platform wherever it stopped, because that is not felt.
+        quiet = jnp.exp(-jnp.mean((seen.signals / frame.signal_scale) ** 2, axis=-1) / _QUIET)
+        astray = jnp.sum((jnp.moveaxis(pose, 0, -1) / np.array(self.platform.pose_limit)) ** 2, axis=-1)
+        total = (cost + penalty + _SETTLE_WEIGHT * (quiet * astray).mean(axis=0)) * window.weight
         # A stream that has gone astray must not drown out the others.
         loss = jnp.mean(20 * jnp.log1p(total / 20))
-        box = np.concatenate([self.platform.pose_limit, np.full(6, 3 * self.platform.leg.speed)])
-        return loss, (Carry(jnp.clip(middle, -box, box), seen.memory_after), jnp.mean(penalty * window.weight))
+        return loss, Carry(self._boxed(middle, 1), seen.memory_after)
 
     @property
     def _seconds(self) -> float:
         return self.stride * TICK
+
+    def _boxed(self, state: jax.Array, size: float) -> jax.Array:
+        """Keeps an untrained policy near the workspace, where the equations make sense."""
+        leg = self.platform.leg
+        box = size * np.concatenate([self.platform.pose_limit, np.repeat([3 * leg.speed, 3 * leg.acceleration], 6)])
+        return jnp.clip(state, -box, box)
 
     def _coarse(self, values: jax.Array) -> jax.Array:
         return values.reshape(-1, self.stride, *values.shape[1:]).mean(axis=1)
@@ -106,12 +116,12 @@ class Rollout:
     def _drive(
         self, net: policy.Layers, frame: policy.Frame, state: jax.Array, signals: jax.Array, context: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
-        box = 2 * np.concatenate([self.platform.pose_limit, np.full(6, 3 * self.platform.leg.speed)])
-
         def step(state: jax.Array, encoded: tuple[jax.Array, ...]) -> tuple[jax.Array, jax.Array]:
-            acceleration = policy.act(net, frame, state, encoded)
-            after = jnp.hstack(equations.advance(state[:, :6], state[:, 6:], acceleration, self._seconds))
-            return jnp.clip(after, -box, box), jnp.hstack([state, acceleration])
+            pose, velocity, last = jnp.hsplit(state, 3)
+            wanted = policy.act(net, frame, state[:, : policy.STATE], encoded)
+            acceleration = policy.slew(frame, last, wanted) if self.stride == 1 else wanted
+            after = jnp.hstack([*equations.advance(pose, velocity, acceleration, self._seconds), acceleration])
+            return self._boxed(after, 2), jnp.hstack([pose, velocity, acceleration, wanted - last])
 
         return jax.lax.scan(step, state, policy.encode(net, frame, signals, context))
 
@@ -148,8 +158,9 @@ class Rollout:
                 for side in (1, -1)
             ]
         excess.append(abs(push[:6]) - _SOFT_SHARE * leg.acceleration)
-        # Differencing poses has already averaged each two steps' accelerations, which hides some jerk.
-        jerk = jnp.diff(push[:6], axis=1, prepend=push[:6, :1]) / self.stride
-        excess.append(10 * (abs(jerk) - 0.4 * leg.jerk * TICK))
-        shares = [jax.nn.relu(part) / leg.acceleration for part in excess]
-        return jnp.asarray(sum((jnp.sqrt(1 + share**2) - 1).sum(axis=0) * 2 for share in shares))
+        return jnp.asarray(sum(_huber(jax.nn.relu(part) / leg.acceleration).sum(axis=0) for part in excess))
+
+
+def _huber(value: jax.Array) -> jax.Array:
+    """A square that turns linear above 1."""
+    return 2 * (jnp.sqrt(1 + value**2) - 1)
