@@ -5,7 +5,7 @@ import json
 import numpy as np
 from scipy.signal import lfilter
 
-from hexacue.models.mpc_forecast import COEFFICIENTS, KEEP, LEADS
+from hexacue.models.mpc.forecast import COEFFICIENTS, KEEP, LEADS
 from hexacue.offline.generate import training_drives
 from hexacue.signals.conventions import REST, Array
 from hexacue.signals.files import write_text

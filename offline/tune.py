@@ -18,7 +18,7 @@ from scipy.optimize import lsq_linear
 from hexacue.hexapod.geometry import Platform
 from hexacue.models.card import ModelCard
 from hexacue.models.cost import stage_cost
-from hexacue.models.washout_tuning import WashoutTuning, nearest_profile, scaled_tuning, write_tuning
+from hexacue.models.washout.tuning import WashoutTuning, nearest_profile, scaled_tuning, write_tuning
 from hexacue.offline.generate import training_drives
 from hexacue.offline.parallel import cores
 from hexacue.offline.washout_rollout import STRIDE, roll_out

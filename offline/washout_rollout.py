@@ -10,7 +10,7 @@ from hexacue.hexapod import equations
 from hexacue.hexapod.envelope import ACCELERATION_SHARE, JERK_SHARE, SPEED_SHARE, TRAVEL_SHARE, Envelope
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.kinematics import leg_jacobian
-from hexacue.models.washout_filter import MEMORY, Parameters, washout_tick
+from hexacue.models.washout.filter import MEMORY, Parameters, washout_tick
 from hexacue.signals.conventions import TICK
 
 STRIDE = 5  # ticks from one reported row to the next: a mean square needs no more

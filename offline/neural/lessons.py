@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from hexacue.models.perturb import PerturbSettings, perturb_drive
-from hexacue.models.washout_tuning import nearest_profile
+from hexacue.models.washout.tuning import nearest_profile
 from hexacue.offline.neural.episodes import Lesson
 from hexacue.offline.parallel import parallel_map
 from hexacue.signals.conventions import Array

@@ -12,11 +12,10 @@ import pytest
 from hexacue.hexapod.assessment import limit_use, score_motion
 from hexacue.hexapod.guard import Guard
 from hexacue.hexapod.state import State
-from hexacue.models import mpc_planner
 from hexacue.models.algorithm import NO_PREVIEW, Demand, Setup
 from hexacue.models.cueing import cue_drive
-from hexacue.models.mpc import Mpc
-from hexacue.models.mpc_forecast import Forecaster
+from hexacue.models.mpc import Mpc, planner
+from hexacue.models.mpc.forecast import Forecaster
 from hexacue.models.washout import Washout
 from hexacue.offline.generate import generate_drive
 from hexacue.signals.conventions import REST, ticks
@@ -145,7 +144,7 @@ def test_the_attitude_term_counts(platform):
 
 
 def test_it_goes_on_cueing_when_solves_fail(setup, drive, monkeypatch):
-    monkeypatch.setattr(mpc_planner, "_QP_ITERATIONS", 1)
+    monkeypatch.setattr(planner, "_QP_ITERATIONS", 1)
     algorithm, hard = Mpc(setup), Drive(REST + 4 * (drive.samples[:800] - REST))
     cued = cue_drive(algorithm, hard, setup)
     assert algorithm.failed_solves > 10
@@ -189,7 +188,7 @@ def test_the_worker_drops_its_parents_policy_and_dies_with_it():
     script = """
 import os, signal
 from hexacue.hexapod.platform import load_platform
-from hexacue.models.mpc_worker import WorkerSolver
+from hexacue.models.mpc.worker import WorkerSolver
 from hexacue.signals.profile import Profile
 os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 solver = WorkerSolver(load_platform(), Profile())

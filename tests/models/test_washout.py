@@ -9,7 +9,7 @@ from hexacue.models.algorithm import Demand, Setup
 from hexacue.models.card import SHIPPED
 from hexacue.models.cueing import Cued, cue_drive
 from hexacue.models.washout import Washout
-from hexacue.models.washout_tuning import scaled_tuning
+from hexacue.models.washout.tuning import scaled_tuning
 from hexacue.offline.generate import generate_drive
 from hexacue.signals.conventions import TICK, ticks
 from hexacue.signals.drive import read_drives

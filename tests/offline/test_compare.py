@@ -11,7 +11,7 @@ from hexacue.hexapod.platform import load_platform
 from hexacue.models.algorithm import Setup
 from hexacue.models.card import SHIPPED
 from hexacue.models.perturb import PerturbSettings
-from hexacue.models.washout_tuning import read_tuning
+from hexacue.models.washout.tuning import read_tuning
 from hexacue.offline.cue import cue
 from hexacue.offline.generate import generate_drive
 from hexacue.offline.report import compare_drives, line_up

@@ -9,7 +9,7 @@ from hexacue.hexapod.platform import PRESETS, load_platform
 from hexacue.models.algorithm import Setup
 from hexacue.models.cueing import cue_drive
 from hexacue.models.washout import Washout
-from hexacue.models.washout_tuning import scaled_tuning
+from hexacue.models.washout.tuning import scaled_tuning
 from hexacue.offline.generate import generate_drive
 from hexacue.offline.tune import tune_washout
 from hexacue.offline.washout_rollout import STRIDE, roll_out

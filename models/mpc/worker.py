@@ -10,8 +10,8 @@ from contextlib import suppress
 import numpy as np
 
 from hexacue.hexapod.geometry import Platform
-from hexacue.models.mpc_plan import PLAN_SHAPE, REQUEST_SHAPES, Request
-from hexacue.models.mpc_planner import Planner
+from hexacue.models.mpc.plan import PLAN_SHAPE, REQUEST_SHAPES, Request
+from hexacue.models.mpc.planner import Planner
 from hexacue.signals.conventions import Array
 from hexacue.signals.exceptions import HexacueError
 from hexacue.signals.profile import Profile
@@ -47,7 +47,7 @@ class WorkerSolver:
         self._socket, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, platform.model_dump_json(), profile.model_dump_json()],
+                [sys.executable, "-P", "-m", __package__, platform.model_dump_json(), profile.model_dump_json()],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -94,7 +94,7 @@ def _ended() -> HexacueError:
     return HexacueError("the mpc worker has ended; restart the service to use mpc again")
 
 
-def _serve(platform: Platform, profile: Profile) -> None:
+def answer_requests(platform: Platform, profile: Profile) -> None:
     """Answer requests on standard input until the other end closes, as it does when the parent dies."""
     if hasattr(os, "sched_setscheduler"):
         with suppress(OSError):  # a sandbox that forbids this call has given the parent no priority either
@@ -106,7 +106,3 @@ def _serve(platform: Platform, profile: Profile) -> None:
             parts = np.split(np.frombuffer(message), _REQUEST_ENDS[:-1])
             request = Request(*(part.reshape(shape) for part, shape in zip(parts, REQUEST_SHAPES, strict=True)))
             parent.sendall(planner.solve(request).tobytes())
-
-
-if __name__ == "__main__":
-    _serve(Platform.model_validate_json(sys.argv[1]), Profile.model_validate_json(sys.argv[2]))

@@ -1,4 +1,4 @@
-"""The classical washout: the network's rival, and the service's fallback on any platform."""
+"""What `washout` does on each tick: the filter, eased in when it takes over and stiffened when the target ends."""
 
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 from hexacue.hexapod.compiled import compile_expressions
 from hexacue.hexapod.state import State
 from hexacue.models.algorithm import Algorithm, Demand, Setup
-from hexacue.models.washout_filter import MEMORY, Parameters, settled_memory, washout_tick
-from hexacue.models.washout_tuning import WashoutTuning, read_tuning, scaled_tuning, tuning_path
+from hexacue.models.washout.filter import MEMORY, Parameters, settled_memory, washout_tick
+from hexacue.models.washout.tuning import WashoutTuning, read_tuning, scaled_tuning, tuning_path
 from hexacue.signals.conventions import TICK, Array, ticks
 
 _HANDOVER_TICKS = ticks(0.6)

@@ -1,14 +1,14 @@
-"""Model predictive control: the optimal controller's cost and limits, over a horizon that moves with the drive."""
+"""What `mpc` does on each tick: forecast, ask for a plan when one is due, and follow the newest."""
 
 import numpy as np
 
 from hexacue.hexapod.state import State
 from hexacue.models.algorithm import Algorithm, Demand, Setup
 from hexacue.models.control_problem import from_heading, references
-from hexacue.models.mpc_forecast import Forecaster
-from hexacue.models.mpc_plan import HORIZON, PLAN_SHAPE, POINTS, Request, basis, point_lines
-from hexacue.models.mpc_tracker import LOOKAHEAD, tracking_gains
-from hexacue.models.mpc_worker import InlineSolver, WorkerSolver
+from hexacue.models.mpc.forecast import Forecaster
+from hexacue.models.mpc.plan import HORIZON, PLAN_SHAPE, POINTS, Request, basis, point_lines
+from hexacue.models.mpc.tracker import LOOKAHEAD, tracking_gains
+from hexacue.models.mpc.worker import InlineSolver, WorkerSolver
 from hexacue.signals.conventions import TICK, Array, ticks
 from hexacue.signals.exceptions import HexacueError, InputError
 

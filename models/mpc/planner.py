@@ -8,7 +8,7 @@ import numpy as np
 from hexacue.hexapod.compiled import Compiled, function_of
 from hexacue.hexapod.geometry import Platform
 from hexacue.models.control_problem import REFERENCES, STATES, TRAVEL_AND_SPEED, limit_shares, residuals
-from hexacue.models.mpc_plan import HORIZON, KNOTS, PLAN_SHAPE, POINT_SECONDS, POINTS, STAGES, Request, basis
+from hexacue.models.mpc.plan import HORIZON, KNOTS, PLAN_SHAPE, POINT_SECONDS, POINTS, STAGES, Request, basis
 from hexacue.signals.conventions import TICK, Array
 from hexacue.signals.profile import Profile
 
