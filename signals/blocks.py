@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hexacue.signals.cells import is_number
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.layout import SPACES, Layout, is_comment, split_line
+from hexacue.signals.table_layout import SPACES, Layout, is_comment, split_line
 
 CELL_END = "\x1f"  # between the cells of a clean row; no file uses it
 _BLOCK_CHARACTERS = 1 << 18

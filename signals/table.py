@@ -12,7 +12,7 @@ from hexacue.signals.cells import is_number, parse_number
 from hexacue.signals.conventions import Array
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.files import read_text, replacing
-from hexacue.signals.layout import find_layout
+from hexacue.signals.table_layout import find_layout
 
 _HEAD_LINES = 400  # the header must be among these
 _ROWS_A_WRITE = 10_000
