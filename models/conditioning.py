@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hexacue.models.algorithm import NO_PREVIEW
-from hexacue.models.resampling import Resampler, resample_preview
+from hexacue.models.live_resampling import Resampler, resample_preview
 from hexacue.signals.conventions import CHANNELS, GRAVITY, REST, Array, ticks
 from hexacue.signals.messages import BadMessage, Preview, Sample
 from hexacue.signals.settings import Positive, Settings
