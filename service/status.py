@@ -1,7 +1,7 @@
 """Why the platform does or does not move, in plain words."""
 
 from hexacue.service.replay import Phase
-from hexacue.service.states import ACTIVE, ENGAGING, FAULT, HOLDING, PARKED, PARKING, READY, STOPPED
+from hexacue.service.state_machine import ACTIVE, ENGAGING, FAULT, HOLDING, PARKED, PARKING, READY, STOPPED
 from hexacue.service.supervisor import Supervisor
 
 _SENTENCES = {

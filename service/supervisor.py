@@ -12,7 +12,7 @@ from hexacue.service.conditions import Condition
 from hexacue.service.jog import JOG_SPEED, Jog
 from hexacue.service.link import Link
 from hexacue.service.replay import Phase, Replay
-from hexacue.service.states import (
+from hexacue.service.state_machine import (
     ACTIVE,
     ENGAGING,
     FAULT,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hexacue.service.states import MOVING, Event, StateMachine
+from hexacue.service.state_machine import MOVING, Event, StateMachine
 from hexacue.service.supervisor import Refused
 from hexacue.signals.states import ServiceState
 from tests.service.rig import NEUTRAL, Rig, is_still, violent
