@@ -4,16 +4,38 @@ import importlib
 import logging
 import pkgutil
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from hexacue.cli import commands
 from hexacue.signals.exceptions import HexacueError, InputError
 
-_OFFLINE_EXTRA = {"jax", "matplotlib", "onnx", "optax", "pint", "scipy"}
+# The headings of `hexacue --help`, in its order.
+PANELS = {
+    "Run the service": ("demo", "serve", "ctl", "play"),
+    "Make drives, cue and compare": ("generate", "import", "cue", "compare"),
+    "Fit it to your platform": ("platform", "train", "tune"),
+    "Install and commission": ("config", "keys", "emulate", "jog", "sweep", "bench"),
+    "Run a study": ("record", "replay", "errors"),
+}
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Panelled(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for panel, names in PANELS.items():
+            for name in names:
+                self.commands[name] = self.commands.pop(name)  # to the end
+                self.commands[name].rich_help_panel = panel  # type: ignore[attr-defined]
+        for command in (self, *self.commands.values()):
+            for parameter in command.params:
+                if getattr(parameter, "is_flag", False):
+                    parameter.metavar = ""  # or the help shows <bool>, as if a switch took a value
+
+
+app = typer.Typer(cls=_Panelled, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
 
@@ -26,11 +48,11 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(epilog="Example: hexacue demo --seconds 20")
 def _hexacue(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Motion cueing for hexapod driving simulators. Start with `hexacue demo`."""
+    """Motion cueing for hexapod driving simulators. `hexacue COMMAND --help` explains each command."""
 
 
 def main() -> None:
@@ -40,9 +62,11 @@ def main() -> None:
     except HexacueError as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _OFFLINE_EXTRA:
-            raise
-        _fail(f"this needs {error.name}, from the offline extra. In Hexacue's folder: pip install '.[offline]'", 2)
+        from hexacue.cli.extras import missing_extra
+
+        if cure := missing_extra((error.name or "").partition(".")[0]):
+            _fail(cure, 2)
+        raise
 
 
 def _fail(message: str, status: int) -> NoReturn:

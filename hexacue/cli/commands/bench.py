@@ -24,7 +24,10 @@ def bench(
     priority: Annotated[int, typer.Option(min=0, max=99, help="SCHED_FIFO, where allowed; 0 turns it off.")] = 50,
     json: JsonOption = None,
 ) -> None:
-    """Time a real service on the emulator at its real pace, beside a bare loop that shows this machine's floor."""
+    """Time the service's loop on this machine.
+
+    A real service runs on the emulator at its real pace, beside a bare loop that shows the machine's floor.
+    """
     from hexacue.cli.progress import progress_bars
     from hexacue.models.perturb import PerturbSettings, load_perturbation
     from hexacue.service.bench.measure import Conditions, compare_with_floor

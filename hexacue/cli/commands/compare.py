@@ -40,7 +40,7 @@ def compare(
     seed: SeedOption = 0,
     response: Annotated[bool, typer.Option("--response", help="Add gain and phase from 0.1 to 16 rad/s.")] = False,
 ) -> None:
-    """Compare algorithms, models and recorded motions on the same drives."""
+    """Compare algorithms, models and motions on the same drives."""
     from rich.console import Console
 
     from hexacue.cli.progress import progress_bars

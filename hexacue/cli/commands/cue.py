@@ -29,7 +29,10 @@ def cue(
     ] = None,
     seed: SeedOption = 0,
 ) -> None:
-    """Turn a drive into a platform motion, with the service's own cueing and guard."""
+    """Turn a drive into a platform motion.
+
+    It runs the service's own cueing and guard, as fast as they go.
+    """
     from hexacue.cli.progress import progress_bars
     from hexacue.hexapod.assessment import limit_use, score_motion
     from hexacue.hexapod.platform import load_platform

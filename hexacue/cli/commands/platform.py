@@ -44,7 +44,7 @@ def platform(
     ] = False,
     json_file: JsonOption = None,
 ) -> None:
-    """Check a platform and print its reach, or build one from its dimensions."""
+    """Check a platform and print its reach, or build its file."""
     from hexacue.hexapod.builder import Dimensions, build_platform, platform_toml
     from hexacue.hexapod.capability import axis_reaches
     from hexacue.hexapod.platform import load_platform

@@ -59,7 +59,10 @@ def ctl(
     key: KeyOption = None,
     server_key: ServerKeyOption = None,
 ) -> None:
-    """Send one control request. Exits with 1 if it is refused, or if no service answers."""
+    """Ask a service for its status, or to engage, park or stop.
+
+    It sends one control request, and exits with 1 if that is refused or no service answers.
+    """
     from hexacue.client import Client
 
     with Client(port_base, host, key=key, server_key=server_key) as client:

@@ -32,7 +32,10 @@ def emulate(
     jam_leg: Annotated[int | None, typer.Option(min=1, max=6, help="A leg that does not move.")] = None,
     json_file: JsonOption = None,
 ) -> None:
-    """Be the platform's controller, on this machine, until Ctrl-C. SIGUSR1 presses or releases the emergency stop."""
+    """Stand in for a platform's controller, to rehearse a config.
+
+    It runs on this machine until Ctrl-C. SIGUSR1 presses or releases the emergency stop.
+    """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from hexacue.hexapod.platform import load_platform
@@ -69,7 +72,10 @@ def jog(
     key: KeyOption = None,
     server_key: ServerKeyOption = None,
 ) -> None:
-    """Slowly move one axis or leg at a time through a running service, and say what should be seen. Ctrl-C stops."""
+    """Slowly move one axis or leg at a time, to check the wiring.
+
+    It works through a running service, and says what should be seen. Ctrl-C stops.
+    """
     from hexacue.client import Client
 
     requests = _requests(names, mm, degrees)

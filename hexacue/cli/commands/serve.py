@@ -33,7 +33,10 @@ def serve(
     perturb: Annotated[str | None, typer.Option(help="Add sensor errors: imu, or a file from `errors fit`.")] = None,
     jog_only: Annotated[bool, typer.Option("--jog-only", help="For commissioning: input moves nothing.")] = False,
 ) -> None:
-    """Run the service. Ctrl-C and SIGTERM park an engaged platform, and move no other."""
+    """Run the service.
+
+    Ctrl-C and SIGTERM park an engaged platform, and move no other.
+    """
     for number in (signal.SIGTERM, signal.SIGINT):  # until the tick takes them over, nothing has moved
         signal.signal(number, lambda *_: sys.exit(0))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would spin against the tick
@@ -57,7 +60,7 @@ def demo(
     platform: PlatformOverride = None,
     profile: ProfileOverride = None,
 ) -> None:
-    """Run the service, the emulator and a generated drive together, and say how it went."""
+    """Run the service, the emulator and a generated drive together."""
     from hexacue.cli.progress import progress_bars
     from hexacue.service.config import load_config, with_flags
     from hexacue.service.demo import demo_service, drive_demo
@@ -98,7 +101,10 @@ def keys(
         list[Path] | None, typer.Argument(help="Whom to make keys for; service and client by default.")
     ] = None,
 ) -> None:
-    """Make key pairs for a service that listens beyond this machine, and for its clients."""
+    """Make keys for a service that listens beyond this machine.
+
+    The service and each of its clients get a pair.
+    """
     from hexacue.signals.keys import create_keys
 
     for name in names or [Path("service"), Path("client")]:

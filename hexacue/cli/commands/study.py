@@ -37,7 +37,10 @@ def record(
     key: KeyOption = None,
     server_key: ServerKeyOption = None,
 ) -> None:
-    """Save what a service receives and commands, in any state, until Ctrl-C."""
+    """Save what a service receives and commands.
+
+    It records in any state, until Ctrl-C.
+    """
     from hexacue.client import Client
     from hexacue.signals.conventions import TICK
     from hexacue.study.recorder import record
@@ -76,7 +79,10 @@ def replay(
     key: KeyOption = None,
     server_key: ServerKeyOption = None,
 ) -> None:
-    """Play a precomputed motion through a service that is ready. Ctrl-C fades it out."""
+    """Play a precomputed motion through a service that is ready.
+
+    Ctrl-C fades it out.
+    """
     from hexacue.cli.progress import progress_bars
     from hexacue.client import Client
     from hexacue.signals.conventions import TICK
@@ -115,7 +121,10 @@ def sweep(
     key: KeyOption = None,
     server_key: ServerKeyOption = None,
 ) -> None:
-    """Measure the platform's delay and bandwidth with 20 s of gentle heave, through a service that is ready."""
+    """Measure the platform's delay and bandwidth.
+
+    It plays 20 s of gentle heave through a service that is ready.
+    """
     from dataclasses import asdict
 
     from hexacue.cli.progress import progress_bars

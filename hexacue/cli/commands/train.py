@@ -30,7 +30,10 @@ def train(
     compare: Annotated[bool, typer.Option(help="End with a comparison against a washout tuned for it.")] = True,
     seed: SeedOption = 0,
 ) -> None:
-    """Train a network for a platform. If it is interrupted, the same command goes on from where it was."""
+    """Train a network for a platform.
+
+    If it is interrupted, the same command goes on from where it was.
+    """
     import shlex
 
     from rich.console import Console

@@ -22,7 +22,7 @@ def tune(
     quick: Annotated[bool, typer.Option("--quick", help="A rougher result in seconds.")] = False,
     seed: SeedOption = 0,
 ) -> None:
-    """Optimise the classical washout for a platform, a profile and a set of drives."""
+    """Optimise the classical washout for a platform and a profile."""
     import shlex
 
     from hexacue.cli.progress import progress_bars
