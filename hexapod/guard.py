@@ -20,8 +20,7 @@ from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.occupant import DEFAULT_OCCUPANT, OccupantLimits
 from hexacue.hexapod.projection import Projection
 from hexacue.hexapod.state import State, Step
-from hexacue.signals.conventions import AXES, TICK, Array
-from hexacue.signals.exceptions import InputError
+from hexacue.signals.conventions import TICK, Array
 
 # What the guard remembers from tick to tick, in one array. Walls are the envelope's ends: they start at the
 # platform's own place if that is further out, and follow it inward.
@@ -32,7 +31,6 @@ _LEGS, _FELT = slice(36, 42), slice(42, 48)  # follow the memory in a tick's res
 _ENVELOPE_TOLERANCE = 1e-6  # m/s2; lets a guarded motion pass again after a trip through a text file
 _OUTSIDE_PLAY = 5e-4  # share of its place by which a leg outside its travel may stray outward, through curvature
 _OUTSIDE_SPEED_SHARE = 0.2  # verified while outside the travel; the envelope aims a little lower
-_PARK_SHARE = 0.985  # of each limit; the envelope lets the platform near its walls, but never quite arrive
 _FASTEST_BRAKING = 0.4 / TICK  # rad/s; braking once a tick rings above 0.5 / TICK, and then grows
 _CREEP = 2e-3  # m/s or rad/s, below which braking hands over to the stop that ends exactly
 
@@ -46,7 +44,6 @@ class Guard:
     def __init__(
         self, platform: Platform, occupant: OccupantLimits = DEFAULT_OCCUPANT, pose: ArrayLike | None = None
     ) -> None:
-        _check_park_pose(platform)
         self._shape = stop.StopShape.of(platform, occupant)
         self._memory, self._proposal, self._candidate = np.zeros(_MEMORY), np.zeros(6), np.zeros(6)
         envelope, tick, self._resting_memory = _functions(platform, occupant)
@@ -134,17 +131,6 @@ class Guard:
         self._memory[:] = result[:_MEMORY]
         self.state = after = State(result[_POSE], result[_VELOCITY], result[_ACCELERATION])
         return Step(before.pose, before.velocity, after.acceleration, result[_LEGS], result[_FELT], changed)
-
-
-def _check_park_pose(platform: Platform) -> None:
-    places = stop.excursions(platform, casadi.DM(platform.park_pose)).full().ravel()
-    shares = abs(places) / stop.excursion_limits(platform)
-    if shares.max() > _PARK_SHARE:
-        limits = [f"leg {leg}'s travel" for leg in range(1, 7)] + [f"pose_limit in {axis}" for axis in AXES]
-        raise InputError(
-            f"{platform.name}: park_pose uses {shares.max():.1%} of {limits[shares.argmax()]}, and the platform "
-            f"can only park within {_PARK_SHARE:.1%}. Park nearer to neutral."
-        )
 
 
 @cache

@@ -7,8 +7,10 @@ import numpy as np
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.guard import Guard
 from hexacue.hexapod.kinematics import leg_lengths
+from hexacue.hexapod.platform import reach
 from hexacue.hexapod.state import State, Step
 from hexacue.signals.conventions import TICK, Array, ticks
+from hexacue.signals.exceptions import InputError
 
 TRAVEL_SPEED = 0.22  # m/s: the presets' longest way then takes under 5 s
 
@@ -18,6 +20,7 @@ _CALM = 0.02  # m/s or rad/s, and the same a second squared
 _SHORTEST = ticks(0.5)
 _STUCK_TICKS, _STUCK_SPEED = ticks(1.0), 2e-4  # held back by the guard for so long, and slower than this
 _ROUNDING = 1e-9
+_REACHABLE = 0.985  # of each limit; the guard lets the platform near its walls, but never quite arrive
 
 
 class Travel:
@@ -65,6 +68,31 @@ class Travel:
 
     def _distance(self, step: Step) -> float:
         return float(abs(self._goal_legs - step.legs).max())
+
+
+def is_reachable(platform: Platform, pose: Array) -> bool:
+    """Whether a `Travel` can end exactly at `pose`."""
+    travel = abs(leg_lengths(platform, pose) - platform.leg.mid_length)
+    return bool(max(travel.max() / platform.leg.travel, *abs(pose) / platform.pose_limit) <= _REACHABLE)
+
+
+def park_goal(platform: Platform) -> Array:
+    """The park pose or, if that is too near a limit, the last reachable pose on the way to it from neutral."""
+    pose = np.array(platform.park_pose)
+    if is_reachable(platform, pose):
+        return pose
+    leg = platform.leg.model_copy(update={"travel": _REACHABLE * platform.leg.travel})
+    box = tuple(_REACHABLE * limit for limit in platform.pose_limit)
+    return reach(platform.model_copy(update={"leg": leg, "pose_limit": box}), pose)
+
+
+def check_blind_parking(platform: Platform) -> None:
+    """A platform that reports no pose is taken to start at its park pose, so parking short of it would end in a jump."""
+    if not is_reachable(platform, np.array(platform.park_pose)):
+        raise InputError(
+            f"{platform.name}: park_pose uses over {_REACHABLE:.1%} of leg.travel or pose_limit, and without "
+            "feedback the platform must park exactly there. Park nearer to neutral."
+        )
 
 
 def least_jerk(state: State, goal: Array, count: int) -> Array:

@@ -11,8 +11,8 @@ import numpy as np
 from hexacue.hexapod import equations
 from hexacue.hexapod.compiled import compile_expressions
 from hexacue.hexapod.geometry import Platform
-from hexacue.hexapod.kinematics import leg_lengths
 from hexacue.hexapod.state import Step
+from hexacue.models.travel import check_blind_parking, is_reachable, park_goal
 from hexacue.service.outputs.driver import Driver, DriverSettings, Report
 from hexacue.signals.conventions import Array, ticks
 
@@ -24,9 +24,11 @@ class Link:
     """`read` at the start of each tick and `write` at its end. Whatever the driver throws becomes a problem."""
 
     def __init__(self, driver: Driver, settings: DriverSettings, platform: Platform) -> None:
+        if driver.home is None and not driver.feedback:
+            check_blind_parking(platform)
         self.driver, self.settings = driver, settings
         self.home: Array = np.array(platform.park_pose if driver.home is None else driver.home, dtype=float)
-        self.park_goal = self.home if _within_limits(platform, self.home) else np.array(platform.park_pose)
+        self.park_goal = self.home if is_reachable(platform, self.home) else park_goal(platform)
         self.report = Report()
         self.problem: str | None = None  # why the platform cannot be trusted just now; `reset` must wait for its end
         self._mishap: str | None = None  # a fault that is over as soon as it has been reported
@@ -41,7 +43,8 @@ class Link:
         """The cause of a fault, if there is one. `now` is time.monotonic()."""
         try:
             self.report = self.driver.read()
-            self.problem = self.report.fault or self._feedback_problem(now)
+            feedback_problem = self._feedback_problem(now)  # beside a fault too, since it takes out a NaN pose
+            self.problem = self.report.fault or feedback_problem
         except Exception as error:
             self.problem = f"the driver raised {error!r:.200}"
         if not self.report.engaged:
@@ -106,11 +109,11 @@ class Link:
             return None
         if self.report.pose is None:
             return "the platform has not reported its pose. Check its power, cable and address"
-        if now - self.report.received > self.settings.feedback_timeout:
-            return "the platform has stopped reporting its pose. Check its power and cable"
         if not math.isfinite(sum(self.report.pose.tolist())):
             self.report = self.report._replace(pose=None)
             return "the platform reports a pose that is not finite"
+        if now - self.report.received > self.settings.feedback_timeout:
+            return "the platform has stopped reporting its pose. Check its power and cable"
         return None
 
     def _straying_leg(self) -> str | None:
@@ -126,8 +129,3 @@ class Link:
         if errors.max() <= allowed:
             return None
         return f"leg {errors.argmax() + 1} does not follow: it is {1000 * errors.max():.0f} mm from its command"
-
-
-def _within_limits(platform: Platform, pose: Array) -> bool:
-    travel = abs(leg_lengths(platform, pose) - platform.leg.mid_length)
-    return bool((travel <= platform.leg.travel).all() and (abs(pose) <= platform.pose_limit).all())

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.state import State
+from hexacue.models.travel import check_blind_parking
 from hexacue.service.outputs.datagrams import AddressSettings, Datagrams
 from hexacue.service.outputs.streaming import Contact, Request, StreamingDriver, StreamingSettings
 from hexacue.service.outputs.wiring import AxisSettings, AxisWiring, LegSettings, LegWiring
@@ -92,6 +93,8 @@ class UdpDriver(StreamingDriver):
     def check(cls, settings: UdpSettings, platform: Platform) -> None:
         if not settings.reports_pose and settings.park_time >= settings.handshake_timeout:
             raise InputError("driver.handshake_timeout must exceed park_time. Raise it.")
+        if not settings.reports_pose:
+            check_blind_parking(platform)
         leg, codec = platform.leg, PacketCodec(settings.command)
         # Slanted legs let an axis move up to about three times as fast as they do.
         lever = 3 / np.array([1.0] * 3 + [platform.radius] * 3)

@@ -203,18 +203,6 @@ def test_a_stop_too_long_to_check_in_a_tick_is_refused(platform, change, cure):
         Guard(with_legs(platform, **change))
 
 
-@pytest.mark.parametrize(("way", "limit"), [(-UP, "leg .'s travel"), (np.eye(6)[5], "pose_limit in yaw")])
-def test_a_park_pose_is_reached_exactly_or_refused(platform, way, limit):
-    narrow = platform.model_copy(update={"pose_limit": (*platform.pose_limit[:5], 0.2), "park_pose": (0.0,) * 6})
-    narrow = with_legs(narrow, travel=0.2)
-    edge = reach(narrow, way)
-    with pytest.raises(InputError, match=f"park_pose uses 99.*{limit}.*Park nearer"):
-        Guard(narrow.model_copy(update={"park_pose": tuple(0.995 * edge)}))
-    guard = Guard(narrow.model_copy(update={"park_pose": tuple(0.983 * edge)}))
-    travel_to(narrow, guard, 0.983 * edge)
-    assert (guard.state.pose == 0.983 * edge).all()
-
-
 def test_a_caller_cannot_write_into_the_state_that_the_stop_relies_on(platform):
     guard = Guard(platform)
     for values in (*guard.state, *guard.step(UP)[:3], *guard.state):
