@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class PerturbSettings(Settings):
     """Sensor errors added to the vehicle's signals, to see how the cueing copes with them."""
 
-    model: str | None = None
+    model: str | None = Field(None, examples=["imu"])
     """Off unless set: "imu" (a simulated inertial sensor), or a file from `hexacue errors fit`."""
     seed: Annotated[int, Field(strict=True, ge=0)] = 0
     """The same seed gives the same errors."""
