@@ -50,9 +50,17 @@ def play(
 def ctl(
     command: Annotated[
         str,
-        typer.Argument(help="status, engage, park, stop, reset, intensity, permit, mark, select, replay or cancel."),
+        typer.Argument(
+            help="status, engage, park, stop, reset, intensity, permit, jog, mark, select, replay or cancel. "
+            "`hexacue record` and `hexacue replay` send the other two, record and load."
+        ),
     ],
-    value: Annotated[str | None, typer.Argument(help="An intensity from 0 to 1, a mark's text or a condition.")] = None,
+    value: Annotated[
+        str | None,
+        typer.Argument(
+            help="An intensity from 0 to 1, false for permit, an axis or leg to jog, a mark or a condition."
+        ),
+    ] = None,
     port_base: PortBaseOption = DEFAULT_PORT_BASE,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole answer as JSON.")] = False,
     host: HostOption = LOOPBACK,
