@@ -13,7 +13,7 @@ from hexacue.signals.conventions import Array
 
 MAX_FRAME = 65_536  # bytes: room for 3 s of preview in steps of 3 ms
 MAX_SOURCE = 64  # characters of a sender's name that are kept
-_MAX_ITEMS = 1200  # in one list; it bounds what a short frame can make the decoder allocate
+_MAX_ITEMS = 1200  # in one list or map; it bounds what a short frame can make the decoder allocate
 
 
 class Preview(NamedTuple):
@@ -50,7 +50,8 @@ def decode_map(frame: bytes | memoryview) -> dict[str, Any]:
     if len(frame) > MAX_FRAME:
         raise BadMessage("oversized", f"it is larger than {MAX_FRAME} bytes")
     try:
-        message = msgpack.unpackb(frame, max_array_len=_MAX_ITEMS)
+        # What lies under an unknown key is the sender's affair, a map with numbers for keys included.
+        message = msgpack.unpackb(frame, max_array_len=_MAX_ITEMS, max_map_len=_MAX_ITEMS, strict_map_key=False)
     except Exception:  # msgpack documents no narrower base
         raise BadMessage("malformed", "it is not msgpack, or its lists are too long or too deep") from None
     if type(message) is not dict:

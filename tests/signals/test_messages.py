@@ -20,6 +20,10 @@ def test_integers_pass_as_numbers_and_unknown_keys_are_ignored():
     assert {type(value) for value in (sample.t, *sample.values)} == {float}
 
 
+def test_an_unknown_key_may_hold_a_map_with_numbers_for_keys():
+    assert decode_sample(msgpack.packb(GOOD | {"wheels": {0: 1.5, 1: 1.5}})) == decode_sample(msgpack.packb(GOOD))
+
+
 def test_every_field_survives_the_trip():
     ahead = np.random.default_rng(0).normal(size=(1000, 6))
     sent = Sample(2.5, (1.0, 2.0, 3.0, 4.0, 5.0, 6.0), 7.0, (0.1, 0.2, 0.3), Preview(0.003, ahead), "simulator")
