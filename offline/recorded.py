@@ -2,9 +2,11 @@
 
 import hashlib
 import logging
+import math
 import time
 from collections import deque
 from contextlib import ExitStack, closing, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +25,8 @@ from hexacue.models.perturb import Perturbation, PerturbSettings, load_perturbat
 from hexacue.models.pipeline import NEUTRAL, Pipeline
 from hexacue.models.registry import DEFAULT_ALGORITHM, load_algorithm
 from hexacue.models.travel import TRAVEL_SPEED
+from hexacue.signals.conventions import TICK, Array
+from hexacue.signals.drive import Drive
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.files import read_bytes
 from hexacue.signals.messages import BadMessage
@@ -32,6 +36,8 @@ from hexacue.signals.recording import Recording, journal_path
 from hexacue.signals.setpoints import REPLAY
 from hexacue.signals.settings import check_settings
 from hexacue.signals.states import ServiceState
+
+_SAME_POSE = 1e-5  # m and rad: room for another processor's rounding
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +51,13 @@ class Overrides(NamedTuple):
     model: Path | None = None
     perturb: str | None = None
     seed: int | None = None
+    perturb_scale: float | None = None
+
+
+class Recued(NamedTuple):
+    cued: Cued
+    setup: Setup  # in force at the first sample
+    drive: Drive  # the newest sample on each of the motion's ticks
 
 
 class _Condition(NamedTuple):
@@ -54,10 +67,11 @@ class _Condition(NamedTuple):
     as_recorded: bool  # if so, a recorded fallback happens again
 
 
-def cue_recording(recording: Recording, overrides: Overrides, progress: Progress = silent) -> tuple[Cued, Setup]:
+def cue_recording(recording: Recording, overrides: Overrides, progress: Progress = silent) -> Recued:
     """From rest at neutral, a row for each tick from the first sample's to the last one's.
 
     If the service never cued, as on a static simulator, this is what it would have done if engaged.
+    Without overrides, it warns wherever the result is not the recorded motion.
     """
     try:
         with ExitStack() as stack:
@@ -78,6 +92,7 @@ class _Rerun:
         self._changes, self._park = deque(recording.changes), np.array(self._platform.park_pose)
         self._cued = any(map(_is_cueing, self._changes))
         self._state = ServiceState.READY
+        self._doubts = _doubts(recording)
         self._condition = first = self._load(self._changes[0]["condition"] if self._changes else None)
         config = service.get("config", {})
         self._pipeline = Pipeline(
@@ -90,28 +105,48 @@ class _Rerun:
             travel_speed=config["supervision"]["travel_speed"] if config else TRAVEL_SPEED,
             delay=config["driver"]["delay"] if config else 0.0,
         )
-        if self._changes and _is_cueing(self._changes[0]):
-            log.warning("the service was already cueing when the recording began, so the first seconds will differ.")
 
-    def run(self, progress: Progress) -> tuple[Cued, Setup]:
+    def run(self, progress: Progress) -> Recued:
         pipeline, arrivals = self._pipeline, self._recording.arrivals
         first, count = arrivals[0].seq, arrivals[-1].seq - arrivals[0].seq + 1
         for seq in range(self._changes[0]["seq"] + 1 if self._changes else first, first):
             self._catch_up(seq)
             pipeline.fader.ramp_intensity()
-        steps: list[Step] = []
-        start, setup = time.thread_time(), None
+        self._catch_up(first)
+        steps, received = list[Step](), []
+        start, setup = time.thread_time(), self._condition.setup
         for seq, samples in enumerate(self._recording.ticks(), first):
             self._catch_up(seq)
-            setup = setup or self._condition.setup
             for sample in samples:
                 with suppress(BadMessage):
                     pipeline.input.accept(sample)
             pipeline.begin_tick()
             steps.append(self._move())
+            received.append((pipeline.input.newest or arrivals[0].sample).values)
             if len(steps) % 500 == 0 or len(steps) == count:
                 progress(f"Cueing {self._recording.path.stem}", len(steps), count)
-        return Cued.of(steps, (time.thread_time() - start) / count), setup or self._condition.setup
+        cued = Cued.of(steps, (time.thread_time() - start) / count)
+        if self._overrides == Overrides() and self._recording.changes:
+            self._warn_of_differences(cued.motion.pose)
+        return Recued(cued, setup, Drive(np.array(received), name=self._recording.path.stem))
+
+    def _warn_of_differences(self, poses: Array) -> None:
+        recording, first = self._recording, self._recording.arrivals[0].seq
+        if not self._cued:
+            log.warning("the service cued nothing in this recording, so this is what it would have done if engaged.")
+            return
+        rows = np.array([seq - first for seq in recording.poses if 0 <= seq - first < len(poses)], int)
+        errors = abs(poses[rows] - np.reshape([recording.poses[first + row] for row in rows], (-1, 6)))
+        if (times := recording.start + TICK * rows[errors.max(axis=1) > _SAME_POSE]).size:
+            log.warning(
+                "this is not the recorded motion. Checked once a second, it differs from t = %.1f to %.1f s, "
+                "by up to %.2f mm and %.2f degrees. %s",
+                times[0],
+                times[-1],
+                1000 * errors[:, :3].max(),
+                math.degrees(errors[:, 3:].max()),
+                " ".join(dict.fromkeys(self._doubts)) or "The journal shows no cause.",
+            )
 
     def _move(self) -> Step:
         match self._state:
@@ -150,7 +185,8 @@ class _Rerun:
         profile = check_settings(facts.get("profile", {}), Profile, self._source)
         model = Path(facts["model"]) if same and facts["model"] else given.model
         setup = Setup(self._platform, load_profile(given.profile) if given.profile else profile, model)
-        changed = {key: value for key, value in (("model", given.perturb), ("seed", given.seed)) if value is not None}
+        flags = {"model": given.perturb, "seed": given.seed, "scale": given.perturb_scale}
+        changed = {key: value for key, value in flags.items() if value is not None}
         perturbation = load_perturbation(
             check_settings(facts.get("perturb", {}) | changed, PerturbSettings, self._source)
         )
@@ -158,7 +194,27 @@ class _Rerun:
         path = algorithm.model_path
         if same and path and hashlib.sha256(read_bytes(path)).hexdigest() != facts["model_sha256"]:
             log.warning("%s is not the model that was recorded, so the motion will differ.", path)
+            self._doubts.append("The model has changed.")
         return _Condition(setup, algorithm, perturbation, same)
+
+
+def _doubts(recording: Recording) -> list[str]:
+    """What may keep the recorded motion from coming out again, in sentences."""
+    changes, first = recording.changes, recording.arrivals[0].seq
+    running = {change["algorithm"] for change in changes}
+    late = bool(changes) and _is_cueing(changes[0])
+    made_by = recording.service.get("version", version("hexacue"))
+    doubts = {
+        "The service was already cueing when the recording began: start `record` before the input.": late,
+        "The platform was not yet at rest at neutral when the input began: wait until it is.": not late
+        and abs(recording.poses.get(first, NEUTRAL)).max() > _SAME_POSE,
+        "Samples were lost in a gap.": recording.has_gaps,
+        "A replay ran, which is not repeated.": REPLAY in running,
+        "mpc plans against the clock when live.": "mpc" in running,
+        "There was a fault.": any(change["state"] == ServiceState.FAULT for change in changes),
+        f"It was recorded by Hexacue {made_by}.": made_by != version("hexacue"),
+    }
+    return [text for text, holds in doubts.items() if holds]
 
 
 def _is_cueing(change: dict[str, Any]) -> bool:

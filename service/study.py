@@ -23,9 +23,9 @@ def record(daemon: "Daemon", _: Any) -> dict[str, Any]:
 
 
 def mark(daemon: "Daemon", value: Any) -> dict[str, Any]:
-    text = str(value).strip() if type(value) in (str, int, float) else ""
+    text = " ".join(str(value).split()) if type(value) in (str, int, float) else ""  # one line, so one row
     if not (0 < len(text) <= _LONGEST_MARK and text.isprintable()):
-        raise BadMessage("invalid", f"`mark` needs one line of text, of up to {_LONGEST_MARK} characters")
+        raise BadMessage("invalid", f"`mark` needs a text of up to {_LONGEST_MARK} printable characters")
     if len(daemon.marks) >= _MOST_MARKS:
         raise Refused("marks come faster than one a tick")
     daemon.marks.append(text)
@@ -38,6 +38,8 @@ def select(daemon: "Daemon", value: Any) -> dict[str, Any]:
     daemon.supervisor.select(daemon.conditions[value])
     daemon.condition = daemon.conditions[value]
     log.info("condition: %s", value)
+    if perturbation := daemon.condition.perturbation:
+        log.warning("sensor errors are added to the input: %s", perturbation.description)
     return {"condition": value}
 
 

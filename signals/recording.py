@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgpack
 import numpy as np
 
-from hexacue.signals.conventions import CHANNELS
+from hexacue.signals.conventions import CHANNELS, Array
 from hexacue.signals.drive import ATTITUDE
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.files import read_text
@@ -48,6 +48,8 @@ class Recording:
     arrivals: list[Arrival]  # in order, and without their previews
     service: dict[str, Any]  # the journal's first line; empty without a journal
     changes: list[dict[str, Any]]  # of state, algorithm, condition and intensity
+    poses: dict[int, Array]  # commanded, by tick: about one a second while samples came
+    has_gaps: bool
 
     def ticks(self) -> Iterator[list[Sample]]:
         """The samples that came on each tick, from the first one's to the last one's."""
@@ -72,19 +74,20 @@ def read_recording(path: Path) -> Recording | None:
     table = read_table(path)
     if not all(name in table for name in DRIVE_COLUMNS):
         return None
-    arrivals, service, changes = _fresh_arrivals(table), {}, []
-    if (journal := journal_path(path)).exists():
-        service, *events = _read_journal(journal)
-        try:
-            changes = [event for event in events if event["event"] == "change"]
-            drops = [_dropped(event) for event in events if event["event"] == "drop" and event["reason"] in _HEEDED]
-        except (KeyError, TypeError):
-            raise InputError(f"{journal} has been edited, and lacks a key. Restore it, or move it away.") from None
-        arrivals += [drop for drop in drops if arrivals[0].number <= drop.number < arrivals[-1].number]
-        arrivals.sort(key=lambda arrival: arrival[:2])
-    else:
+    arrivals, journal = _fresh_arrivals(table), journal_path(path)
+    if not journal.exists():
         log.warning("%s is missing, so the service's settings and states are not known.", journal)
-    return Recording(path, float(table.numbers("t")[0]), arrivals, service, changes)
+    service, *events = _read_journal(journal) if journal.exists() else [{}]
+    try:
+        changes = [event for event in events if event["event"] == "change"]
+        drops = [_dropped(event) for event in events if event["event"] == "drop" and event["reason"] in _HEEDED]
+        poses = {int(each["seq"]): np.array(each["pose"], float).reshape(6) for each in events if "pose" in each}
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{journal} has been edited, and lacks a key. Restore it, or move it away.") from None
+    has_gaps = arrivals[-1].number - arrivals[0].number >= len(arrivals)
+    arrivals += [drop for drop in drops if arrivals[0].number <= drop.number < arrivals[-1].number]
+    arrivals.sort(key=lambda arrival: arrival[:2])
+    return Recording(path, float(table.numbers("t")[0]), arrivals, service, changes, poses, has_gaps)
 
 
 def _fresh_arrivals(table: Table) -> list[Arrival]:

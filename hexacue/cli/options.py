@@ -13,4 +13,5 @@ AlgorithmOption = Annotated[
 ModelOption = Annotated[Path | None, typer.Option("--model", help="A model file, in place of the shipped one.")]
 PreviewOption = Annotated[float, typer.Option("--preview", min=0, help="Seconds of look-ahead; up to 3 are used.")]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
+PerturbScaleOption = Annotated[float, typer.Option("--perturb-scale", min=0, help="Multiplies the sensor errors.")]
 JsonOption = Annotated[Path | None, typer.Option("--json", help="Also write the figures to this JSON file.")]

@@ -21,6 +21,9 @@ class Appender:
         self._waiting += record
 
     def flush(self, to_disk: bool = False) -> None:
+        """A failure closes the file: a later record might still fit, and would follow a hole."""
+        if self._file.closed:
+            return
         waiting, self._waiting, size = self._waiting, bytearray(), self._file.tell()
         try:
             while waiting:
@@ -28,9 +31,9 @@ class Appender:
             if to_disk:
                 os.fsync(self._file.fileno())
         except OSError as error:
-            if waiting:
-                with suppress(OSError):
-                    self._file.truncate(self._file.seek(size))
+            with suppress(OSError), self._file:
+                if waiting:
+                    self._file.truncate(size)
             raise HexacueError(f"cannot write {self.path}: {error.strerror}. What it holds so far is whole.") from None
 
     def rewrite(self, change: Callable[[bytes], bytes]) -> None:
@@ -46,5 +49,5 @@ class Appender:
         self._file = self.path.open("ab", buffering=0)
 
     def close(self) -> None:
-        with self._file:
-            self.flush(to_disk=True)
+        self.flush(to_disk=True)
+        self._file.close()

@@ -25,6 +25,7 @@ from hexacue.study.rows import MotionRows, as_text, csv_row, shifted
 
 _FLUSH_EVERY, _RENEW_EVERY, _GONE_AFTER = 0.1, 5.0, 10.0  # s
 _PAUSE = ticks(0.25)
+_POSE_EVERY = ticks(1.0)
 _CLOCK_PLAY = 1.0  # s by which a step of the sender's clock may differ from the ticks that passed
 
 log = logging.getLogger(__name__)
@@ -105,6 +106,7 @@ class _Recorder:
         self._last: tuple[int, int, float] | None = None  # the last fresh sample's tick, number and t
         self._offset = 0.0  # from the sender's clock to t, once that clock has broken
         self._watched: dict[str, Any] = {}
+        self._pose_due = first.seq
         self._marks: list[str] = []  # for the drive's next row
         self._drive.add(csv_row(*DRIVE_COLUMNS))
         if self._motion:
@@ -129,6 +131,9 @@ class _Recorder:
             self._note(event="mark", seq=self.seq, wall_time=setpoint.wall_time, text=mark)
         for entry in setpoint.extra.get("samples", ()):
             self._add_sample(msgpack.unpackb(entry))
+        if self._last and self._last[0] == self.seq >= self._pose_due:  # for `cue --as-live` to check itself by
+            self._pose_due = self.seq + _POSE_EVERY
+            self._note(event="pose", seq=self.seq, pose=setpoint.pose.tolist())
         if self._motion:
             self._motion.add(self._rows.row(self._time_of(self.seq), setpoint))
 

@@ -18,6 +18,7 @@ from hexacue.signals.files import write_text
 from hexacue.signals.table import Table, filled_columns
 
 _CELLS_TO_SNIFF = 1000
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def pair_channels(table: Table, true: Sequence[str], measured: Sequence[str], angles: Sequence[str]) -> list[Channel]:
@@ -86,4 +87,6 @@ def _track_ids(table: Table, t: Array) -> list[str]:
     ids = table.texts(column)
     if "" in ids:
         raise InputError(f"{table.where(ids.index(''))}: track_id is empty. Name the track in every row.")
+    if _TOTAL.fullmatch(ids[-1]) and ids.count(ids[-1]) == 1:
+        raise InputError(f"{table.where(len(ids) - 1)}: '{ids[-1]}' looks like a row of totals. Remove it.")
     return ids

@@ -51,7 +51,7 @@ def pairs_to_show(
     pairs = [(commanded, measured) for commanded, measured in pairwise(group) if measured.measured]
     if chosen and all(each in contenders for each in chosen):
         return [chosen, *(pair for pair in pairs if pair != chosen)]
-    recorded = [each for each in group if each.recordings and not each.measured]
+    recorded = [each for each in group if each.motions and not each.measured]
     cued = [each for each in group if each.algorithm]
     clean = [each for each in cued if each.perturb is None]
     likeliest = [*recorded, *cued[:1], *(clean[1:][-1:] or cued[1:])][:2]

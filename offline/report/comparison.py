@@ -24,7 +24,7 @@ from hexacue.signals.motion import Motion
 from hexacue.signals.progress import Progress, silent
 from hexacue.signals.scoring import band
 
-_LENGTH_PLAY = ticks(0.5)  # a recording and its drive may differ by this without a note
+_LENGTH_PLAY = ticks(0.5)  # a motion and its drive may differ by this without a note
 
 
 class Run(NamedTuple):
@@ -92,7 +92,7 @@ def _run_all(
 ) -> dict[Contender, list[Run | str]]:
     # Longest first, so that no core is left alone with a long drive at the end.
     places = sorted(product(contenders, range(len(drives))), key=lambda place: -len(drives[place[1]]))
-    jobs = [(replace(each, recordings=each.recordings[n : n + 1]), drives[n]) for each, n in places]
+    jobs = [(replace(each, motions=each.motions[n : n + 1]), drives[n]) for each, n in places]
     outcomes, done, total = {}, 0, sum(len(drive) for _, drive in jobs)
     progress("Comparing", done, total)
     for place, outcome in zip(places, parallel_map(partial(_run, platform), jobs), strict=True):
@@ -105,7 +105,7 @@ def _run_all(
 def _run(platform: Platform, job: tuple[Contender, Drive]) -> Run | str:
     """The run, or why there is none."""
     contender, drive = job
-    if contender.recordings and (received := contender.recordings[0].drive) is not None:
+    if contender.motions and (received := contender.motions[0].drive) is not None:
         drive = received
     score = partial(measure, platform, contender.profile, drive)
     if contender.algorithm:
@@ -118,10 +118,10 @@ def _run(platform: Platform, job: tuple[Contender, Drive]) -> Run | str:
     elif contender.is_still:
         rest = np.zeros((len(drive), 6))
         figures, felt = score(Motion(rest, rest, rest, leg_lengths(platform, rest)))
-    elif contender.measured and (poses := contender.recordings[0].measured) is not None:
+    elif contender.measured and (poses := contender.motions[0].measured) is not None:
         figures, felt = score(poses)
     else:
-        figures, felt = score(contender.recordings[0].motion, contender.recordings[0].guard_share)
+        figures, felt = score(contender.motions[0].motion, contender.motions[0].guard_share)
     return Run(figures, band(felt, "low"))
 
 
@@ -143,10 +143,15 @@ def _respond(platform: Platform, job: tuple[Contender, int]) -> Response | None:
 
 
 def _length_notes(contenders: Sequence[Contender], drives: Sequence[Drive]) -> list[str]:
+    plain = "They are scored from their first rows, for as long as both last."
+    recorded = (
+        "The service missed ticks, or the two clocks ran apart. It is scored against the samples that it had on "
+        "each tick, but its traces and pairs do not line up with those of other motions."
+    )
     return [
-        f"{contender.label} has {len(recording.motion)} ticks and the drive {drive.name} {len(drive)}. "
-        "They are scored from their first rows, for as long as both last."
+        f"{contender.label} has {len(file.motion)} ticks and the drive {drive.name} {len(drive)}. "
+        + (plain if file.drive is None else recorded)
         for contender in contenders
-        for recording, drive in zip(contender.recordings, drives, strict=False)
-        if not contender.measured and recording.drive is None and abs(len(recording.motion) - len(drive)) > _LENGTH_PLAY
+        for file, drive in zip(contender.motions, drives, strict=False)
+        if not contender.measured and abs(len(file.motion) - len(drive)) > _LENGTH_PLAY
     ]

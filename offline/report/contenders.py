@@ -10,7 +10,7 @@ from hexacue.models.algorithm import Setup
 from hexacue.models.network import Network
 from hexacue.models.perturb import PerturbSettings, load_perturbation
 from hexacue.models.registry import ALGORITHMS, load_algorithm
-from hexacue.offline.report.recordings import Recording
+from hexacue.offline.report.motion_files import MotionFile
 from hexacue.signals.conventions import MAX_PREVIEW
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.files import read_bytes
@@ -22,7 +22,7 @@ _TAKE_PREVIEW = ("neural", "mpc")
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    """An algorithm, or else recordings, or else the platform standing still."""
+    """An algorithm, or else motion files, or else the platform standing still."""
 
     label: str
     profile_name: str
@@ -31,12 +31,12 @@ class Contender:
     model: Path | None = None
     preview: float = 0.0
     perturb: PerturbSettings | None = None
-    recordings: Sequence[Recording] = ()  # one for each drive
+    motions: Sequence[MotionFile] = ()  # one for each drive
     measured: bool = False  # score the poses that the platform reported, and not those commanded
 
     @property
     def is_still(self) -> bool:
-        return self.algorithm is None and not self.recordings
+        return self.algorithm is None and not self.motions
 
 
 def line_up(
@@ -47,9 +47,9 @@ def line_up(
     models: Sequence[Path] = (),
     previews: Sequence[float] = (0.0,),
     perturb: PerturbSettings | None = None,
-    recordings: Sequence[tuple[str, Sequence[Recording]]] = (),
+    motions: Sequence[tuple[str, Sequence[MotionFile]]] = (),
 ) -> list[Contender]:
-    """For each profile: standing still, the algorithms with their shipped models, the models, and the recordings."""
+    """For each profile: standing still, the algorithms with their shipped models, the models, and the motion files."""
     if unknown := [name for name in algorithms if name not in EVERY_ALGORITHM]:
         raise InputError(f"there is no algorithm '{unknown[0]}'. Use {', '.join(EVERY_ALGORITHM)}.")
     if perturb is not None:
@@ -64,10 +64,10 @@ def line_up(
             if model is not None:
                 load_algorithm(algorithm, Setup(platform, profile, model)).close()
             group += _variants(replace(still, label=label, algorithm=algorithm, model=model), previews, perturb)
-        for label, members in recordings:
-            group.append(replace(still, label=label, recordings=members))
+        for label, members in motions:
+            group.append(replace(still, label=label, motions=members))
             if all(member.measured is not None for member in members):
-                group.append(replace(still, label=f"{label} measured", recordings=members, measured=True))
+                group.append(replace(still, label=f"{label} measured", motions=members, measured=True))
         suffix = f" ({profile_name})" if len(profiles) > 1 else ""
         contenders += [replace(contender, label=contender.label + suffix) for contender in group]
     labels = distinct(contender.label for contender in contenders)

@@ -16,8 +16,8 @@ from hexacue.offline.cue import cue
 from hexacue.offline.generate import generate_drive
 from hexacue.offline.report import compare_drives, line_up
 from hexacue.offline.report.agreement import agreement
+from hexacue.offline.report.motion_files import read_motion_files
 from hexacue.offline.report.page import render_page
-from hexacue.offline.report.recordings import read_recordings
 from hexacue.offline.report.response import FREQUENCIES, Response, measure_response
 from hexacue.signals.conventions import AXES, CHANNELS
 from hexacue.signals.drive import read_drive, write_drive
@@ -136,8 +136,8 @@ def test_a_recording_pairs_commanded_with_measured(platform, drives, motion, tmp
     measured = motion.pose / 2
     measured[:3] = np.nan  # before the platform's first report
     write_recording(tmp_path / "rig.csv", motion, measured)
-    recordings = read_recordings(platform, [tmp_path / "rig.csv"], drives[:1])
-    comparison = compare_drives(platform, drives[:1], line_up(platform, ROAD, algorithms=[], recordings=recordings))
+    motions = read_motion_files(platform, [tmp_path / "rig.csv"], drives[:1])
+    comparison = compare_drives(platform, drives[:1], line_up(platform, ROAD, algorithms=[], motions=motions))
     (pair,) = comparison.pairs
     commanded, reported = comparison.summary[pair.first], comparison.summary[pair.second]
     assert labels(pair[:2]) == ["rig.csv", "rig.csv measured"]
@@ -150,13 +150,13 @@ def test_a_recording_pairs_commanded_with_measured(platform, drives, motion, tmp
 
 def test_a_motion_must_fit_its_drive_and_platform(platform, drives, motion, tmp_path):
     write_motion(path := tmp_path / f"{drives[0].name}.csv", motion)
-    assert [name for name, _ in read_recordings(platform, [tmp_path], drives[:1])] == [tmp_path.name]
+    assert [name for name, _ in read_motion_files(platform, [tmp_path], drives[:1])] == [tmp_path.name]
     with pytest.raises(InputError, match="needs 2 files"):
-        read_recordings(platform, [path], drives)
+        read_motion_files(platform, [path], drives)
     with pytest.raises(InputError, match="lasts 12 s"):
-        read_recordings(platform, [path], [drives[0][:200]])
+        read_motion_files(platform, [path], [drives[0][:200]])
     with pytest.raises(InputError, match="do not fit its poses on hexapod-340"):
-        read_recordings(load_platform("hexapod-340"), [path], drives[:1])
+        read_motion_files(load_platform("hexapod-340"), [path], drives[:1])
 
 
 def test_agreement_counts_the_ticks_within_a_threshold():

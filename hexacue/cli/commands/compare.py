@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hexacue.cli.options import JsonOption, PlatformOption, SeedOption
+from hexacue.cli.options import JsonOption, PerturbScaleOption, PlatformOption, SeedOption
 
 app = typer.Typer()
 
@@ -37,6 +37,7 @@ def compare(
         str | None,
         typer.Option(metavar="MODEL", help="Also cue with sensor errors: imu, or a model from `errors fit`."),
     ] = None,
+    perturb_scale: PerturbScaleOption = 1.0,
     seed: SeedOption = 0,
     response: Annotated[bool, typer.Option("--response", help="Add gain and phase from 0.1 to 16 rad/s.")] = False,
 ) -> None:
@@ -49,15 +50,17 @@ def compare(
     from hexacue.offline.report import compare_drives, line_up, summary_table
     from hexacue.offline.report.contenders import EVERY_ALGORITHM, distinct
     from hexacue.offline.report.document import render_json
+    from hexacue.offline.report.motion_files import read_motion_files
     from hexacue.offline.report.page import render_page
-    from hexacue.offline.report.recordings import read_recordings
     from hexacue.signals.drive import read_drives
-    from hexacue.signals.files import write_text
+    from hexacue.signals.files import check_outputs, write_text
     from hexacue.signals.profile import load_profile
+    from hexacue.signals.settings import check_settings
 
     profiles = list(dict.fromkeys(profile or ["road"]))
-    inputs = [*drives, *(model or []), *(motion or []), *map(Path, [platform, *profiles, perturb or "."])]
-    _check_outputs([output, json] if json else [output], inputs)
+    inputs = [*drives, *(model or []), *(motion or []), platform, *profiles, perturb]
+    check_outputs([output, json] if json else [output], inputs)
+    errors = check_settings({"model": perturb, "seed": seed, "scale": perturb_scale}, PerturbSettings, "--perturb")
     rig, loaded = load_platform(platform), read_drives(drives)
     contenders = line_up(
         rig,
@@ -65,8 +68,8 @@ def compare(
         algorithms=[name for name in algorithm or EVERY_ALGORITHM if name != "none"],
         models=model or [],
         previews=preview or [0.0],
-        perturb=None if perturb is None else PerturbSettings(model=perturb, seed=seed),
-        recordings=read_recordings(rig, motion or [], loaded),
+        perturb=None if perturb is None else errors,
+        motions=read_motion_files(rig, motion or [], loaded),
     )
     with progress_bars() as progress:
         comparison = compare_drives(rig, loaded, contenders, pair=pair, response=response, progress=progress)
@@ -75,15 +78,3 @@ def compare(
         write_text(json, render_json(comparison))
     Console(highlight=False).print(summary_table(comparison))
     print(*comparison.notes, f"Wrote {output}. Open it in a browser.", sep="\n")
-
-
-def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
-    from hexacue.signals.exceptions import InputError
-    from hexacue.signals.files import check_writable
-
-    taken = {path.resolve() for path in inputs}
-    for path in outputs:
-        check_writable(path)
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice, and would be overwritten. Give the output a name of its own.")
-        taken.add(path.resolve())

@@ -5,7 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
-from hexacue.cli.options import AlgorithmOption, ModelOption, PlatformOption, PreviewOption, ProfileOption, SeedOption
+from hexacue.cli.options import (
+    AlgorithmOption,
+    ModelOption,
+    PerturbScaleOption,
+    PlatformOption,
+    PreviewOption,
+    ProfileOption,
+    SeedOption,
+)
 
 app = typer.Typer()
 
@@ -27,6 +35,7 @@ def cue(
     perturb: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Add sensor errors: imu, or a model from `errors fit`.")
     ] = None,
+    perturb_scale: PerturbScaleOption = 1.0,
     seed: SeedOption = 0,
 ) -> None:
     """Turn a drive into a platform motion.
@@ -45,17 +54,19 @@ def cue(
     from hexacue.signals.motion import write_motion
     from hexacue.signals.profile import load_profile
     from hexacue.signals.recording import journal_path, read_recording
+    from hexacue.signals.settings import check_settings
 
     setup = Setup(load_platform(platform), load_profile(profile), model)
     check_outputs([output], [drive, journal_path(drive), platform, profile, model, perturb])
-    loaded, errors = read_drive(drive), PerturbSettings(model=perturb, seed=seed)
+    errors = check_settings({"model": perturb, "seed": seed, "scale": perturb_scale}, PerturbSettings, "--perturb")
+    loaded = read_drive(drive)
     recording = read_recording(drive) if as_live and not preview else None
     with progress_bars() as progress:
         if recording:
             values: dict[str, Any] = {"algorithm": algorithm, "platform": platform, "profile": profile}
-            values |= {"model": model, "perturb": perturb, "seed": seed}
+            values |= {"model": model, "perturb": perturb, "perturb_scale": perturb_scale, "seed": seed}
             given = Overrides(**{name: value for name, value in values.items() if _was_given(context, name)})
-            cued, setup = cue_recording(recording, given, progress)
+            cued, setup, loaded = cue_recording(recording, given, progress)
         elif as_live:
             cued = cue_live(algorithm, loaded, setup, preview, errors)
         else:

@@ -21,17 +21,17 @@ _LEAST_OVERLAP = 0.5  # of the longer of a motion and its drive
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class MotionFile:
     motion: Motion
     measured: Array | None = None  # (n, 6): the poses that the platform reported
     guard_share: float | None = None
     drive: Drive | None = None  # what the service had on each of these ticks, if it recorded the motion
 
 
-def read_recordings(
+def read_motion_files(
     platform: Platform, paths: Sequence[Path], drives: Sequence[Drive]
-) -> list[tuple[str, list[Recording]]]:
-    """Named sets of recordings, each with one for every drive.
+) -> list[tuple[str, list[MotionFile]]]:
+    """Named sets of motions, each with one for every drive.
 
     A folder is a set whose files are named as the drives are. Files make a set each if there is one drive,
     and otherwise one set between them, in the drives' order.
@@ -53,11 +53,12 @@ def read_recordings(
     ]
 
 
-def _read(platform: Platform, path: Path, drive: Drive) -> Recording:
+def _read(platform: Platform, path: Path, drive: Drive) -> MotionFile:
     motion, table = read_motion(path), read_table(path)
     rows, received = _with_input(table, drive.name)
     motion = Motion(motion.pose[rows], motion.velocity[rows], motion.acceleration[rows], motion.legs[rows])
-    if min(len(motion), len(drive)) < max(3, _LEAST_OVERLAP * max(len(motion), len(drive))):
+    lengths = [len(motion)] if received is None else [len(motion), _sender_ticks(table, rows)]
+    if len(motion) < 3 or not any(_LEAST_OVERLAP <= length / len(drive) <= 1 / _LEAST_OVERLAP for length in lengths):
         raise InputError(
             f"{path} lasts {len(motion) * TICK:g} s and the drive {drive.name} {drive.seconds:g} s. "
             "Give the drive that this motion was made from."
@@ -70,7 +71,7 @@ def _read(platform: Platform, path: Path, drive: Drive) -> Recording:
     guard_share = None
     if "guard_active" in table:  # 1, or a spreadsheet's TRUE
         guard_share = float(np.mean([text.startswith(("1", "t", "T")) for text in table.texts("guard_active")[rows]]))
-    return Recording(motion, measured, guard_share, received)
+    return MotionFile(motion, measured, guard_share, received)
 
 
 def _with_input(table: Table, name: str) -> tuple[slice, Drive | None]:
@@ -86,9 +87,14 @@ def _with_input(table: Table, name: str) -> tuple[slice, Drive | None]:
     return rows, None if samples is None else Drive(samples, name=name)
 
 
-def _filled(poses: Array) -> Array | None:
-    """Rows without a report are interpolated. None if the platform never reported."""
-    known = np.flatnonzero(np.isfinite(poses).all(axis=1))
+def _sender_ticks(table: Table, rows: slice) -> float:
+    """How long the rows took by the sender's clock: more than their number, if the service missed ticks."""
+    return float(np.nansum(np.diff(table.numbers("input_t")[rows]).clip(min=0))) / TICK
+
+
+def _filled(rows: Array) -> Array | None:
+    """Rows with an empty cell are interpolated. None if there are no others."""
+    known = np.flatnonzero(np.isfinite(rows).all(axis=1))
     if not known.size:
         return None
-    return np.column_stack([np.interp(np.arange(len(poses)), known, column) for column in poses[known].T])
+    return np.column_stack([np.interp(np.arange(len(rows)), known, column) for column in rows[known].T])
