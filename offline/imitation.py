@@ -15,7 +15,9 @@ from hexacue.hexapod.equations import advance
 from hexacue.hexapod.geometry import Platform
 from hexacue.models.card import ModelCard
 from hexacue.models.imitation import INPUTS, LEAN, POSE, TARGET, VELOCITY
+from hexacue.models.perturb import PerturbSettings
 from hexacue.offline.export import Graph, save_network
+from hexacue.offline.hardening import sensor_errors
 from hexacue.offline.labels import label_drives
 from hexacue.signals.conventions import GRAVITY, REST, TICK, Array, ticks
 from hexacue.signals.drive import Drive
@@ -62,6 +64,7 @@ def train_imitation(
     cache: Path,
     epochs: int = 200,
     seed: int = 0,
+    perturb: PerturbSettings | None = None,
     recipe: Mapping[str, Any],
     progress: Progress = silent,
 ) -> None:
@@ -70,7 +73,8 @@ def train_imitation(
     random = np.random.default_rng(seed)
     training, validation = _split([_within_reach(platform, profile, drive) for drive in drives], random)
     labels = label_drives(platform, profile, training + validation, cache, progress)
-    examples = [_examples(profile, *pair, random) for pair in zip(training + validation, labels, strict=True)]
+    shown = [drive for part in (training, validation) for drive in _as_sensed(part, perturb, progress)]
+    examples = [_examples(profile, *pair, random) for pair in zip(shown, labels, strict=True)]
     learnt, held_out = _join(examples[: len(training)]), _join(examples[len(training) :])
 
     # Scaled but not centred, so that rest stays at zero. The floor serves channels that the drives lack.
@@ -105,6 +109,11 @@ def _split(drives: list[Drive], random: np.random.Generator) -> tuple[list[Drive
     shuffled = [drives[index] for index in random.permutation(len(drives))]
     held_out = max(1, round(_HELD_OUT * len(drives)))
     return shuffled[held_out:], shuffled[:held_out]
+
+
+def _as_sensed(drives: list[Drive], perturb: PerturbSettings | None, progress: Progress) -> list[Drive]:
+    errors = {} if perturb is None else sensor_errors(drives, perturb, progress)
+    return [replace(drive, samples=drive.samples + errors.get(drive, 0.0)) for drive in drives]
 
 
 def _examples(profile: Profile, drive: Drive, labels: Array, random: np.random.Generator) -> Examples:

@@ -80,6 +80,7 @@ def train(job: Training, progress: Progress) -> None:
         cache=job.work,
         epochs=updates,
         seed=job.seed,
+        perturb=job.perturb,
         recipe=recipe,
         progress=progress,
     )

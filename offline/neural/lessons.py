@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
-from hexacue.models.perturb import PerturbSettings, perturb_drive
+from hexacue.models.perturb import PerturbSettings
 from hexacue.models.washout.tuning import nearest_profile
+from hexacue.offline.hardening import sensor_errors
 from hexacue.offline.neural.episodes import Lesson
-from hexacue.offline.parallel import parallel_map
-from hexacue.signals.conventions import Array
 from hexacue.signals.drive import Drive
 from hexacue.signals.profile import PROFILES, Profile
 from hexacue.signals.progress import Progress
@@ -37,14 +35,5 @@ def plan_lessons(profile: Profile, generated: Sequence[Drive], own: Sequence[Dri
 
 def with_sensor_errors(lessons: Sequence[Lesson], perturb: PerturbSettings, progress: Progress) -> list[Lesson]:
     """Every other drive gets errors in what the network is shown, and is still judged against the clean drive."""
-    drives = list(dict.fromkeys(lesson.drive for lesson in lessons))[::-2]
-    errors = {}
-    for drive, found in zip(drives, parallel_map(partial(_errors, perturb), list(enumerate(drives))), strict=True):
-        errors[drive] = found
-        progress("Adding sensor errors", len(errors), len(drives))
+    errors = sensor_errors(list(dict.fromkeys(lesson.drive for lesson in lessons)), perturb, progress)
     return [replace(lesson, errors=errors.get(lesson.drive)) for lesson in lessons]
-
-
-def _errors(perturb: PerturbSettings, job: tuple[int, Drive]) -> Array:
-    number, drive = job
-    return perturb_drive(drive, perturb.model_copy(update={"seed": perturb.seed + number})).samples - drive.samples

@@ -1,17 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from hexacue.models.algorithm import Setup
 from hexacue.models.imitation import Imitation
 from hexacue.models.network import Network
-from hexacue.offline import labels
+from hexacue.models.perturb import PerturbSettings
+from hexacue.offline import imitation, labels
 from hexacue.offline.generate import generate_drive
 from hexacue.offline.imitation import train_imitation
 from hexacue.offline.labels import label_drives
+from hexacue.offline.train import Training, train
 from hexacue.signals.conventions import REST, TICK
 from hexacue.signals.drive import Drive
 from hexacue.signals.exceptions import InputError
 from hexacue.signals.profile import PROFILES, Profile
+from hexacue.signals.progress import silent
 
 ROAD = Profile()
 
@@ -70,6 +75,22 @@ def test_training_learns_and_exports_a_model_that_loads(platform, tmp_path, solv
         network.run()
         predicted.append(network.outputs["prediction"][0, 12])
     assert np.corrcoef(predicted, rows[:, 12])[0, 1] > 0.6
+
+
+@pytest.mark.slow
+def test_sensor_errors_reach_what_the_network_is_shown_and_not_its_labels(platform, tmp_path, solved, monkeypatch):
+    learnt, scaled = [], imitation._scaled
+    monkeypatch.setattr(
+        imitation, "_scaled", lambda examples, scale: learnt.append(examples) or scaled(examples, scale)
+    )
+    drive = replace(swaying(1, 500), speed=np.full(500, 15.0))
+    for perturb in (None, PerturbSettings(model="imu")):
+        job = Training("imitation", platform, ROAD, tmp_path / "model.onnx", "", [drive], updates=1, perturb=perturb)
+        train(job, silent)
+    clean, _, sensed, _ = learnt
+    assert len(solved) == 2  # the second run found its labels in the cache
+    assert np.array_equal(sensed.outputs, clean.outputs)
+    assert (sensed.inputs != clean.inputs).any(axis=0).tolist() == [True] * 6 + [False] * 14
 
 
 def test_drives_too_short_to_learn_from_are_refused(platform, tmp_path):
