@@ -1,6 +1,6 @@
 """From a config to the parts that need no socket. Every file is read and checked here."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from hexacue.hexapod.geometry import Platform
@@ -37,12 +37,13 @@ def assemble(config: Config) -> Cueing:
         raise InputError("engaging at the start cannot wait for a permit. Leave out --engage and the key 'engage'.")
     platform = load_platform(config.platform)
     _check_driver(config, platform)
+    guard = Guard(platform, config.occupant)  # it may refuse, so it comes before the algorithms, which need closing
     conditions = _load_conditions(config, platform)
     first = conditions[DEFAULT_CONDITION]
     pipeline = Pipeline(
         first.algorithm,
         first.setup,
-        guard=Guard(platform, config.occupant),
+        guard=guard,
         conditioner=Conditioner(config.input_limits),
         perturb=first.perturbation,
         intensity=config.intensity,
@@ -81,5 +82,6 @@ def _check_driver(config: Config, platform: Platform) -> None:
 
 def check_config(config: Config) -> None:
     """Raise what `serve` would, short of opening a port or a driver: a service may be running."""
-    Ports(config.network).close()
+    with closing(Ports(config.network)) as ports:
+        ports.check_addresses()
     assemble(config).close()

@@ -63,15 +63,19 @@ def answer(daemon: "Daemon", frames: list[bytes]) -> list[bytes]:
     """The reply to whatever a ROUTER socket received."""
     envelope = frames.index(b"") + 1 if b"" in frames else 1
     try:
-        reply = {"ok": True, **(_obey(daemon, frames[envelope:]) or {})}
+        reply = _pack(daemon, {"ok": True, **(_obey(daemon, frames[envelope:]) or {})})
     except BadMessage as error:
-        reply = {"ok": False, "error": f"bad request: {error}", "bad_request": True}
+        reply = _pack(daemon, {"ok": False, "error": f"bad request: {error}", "bad_request": True})
     except Refused as error:
-        reply = {"ok": False, "error": str(error)}
+        reply = _pack(daemon, {"ok": False, "error": str(error)})
     except Exception as error:  # every request gets an answer, and none ends the service
         log.exception("a control request failed")
-        reply = {"ok": False, "error": f"the service failed with {error!r:.200}"}
-    return [*frames[:envelope], msgpack.packb(reply | {"state": daemon.supervisor.machine.state.value})]
+        reply = _pack(daemon, {"ok": False, "error": f"the service failed with {error!r:.200}"})
+    return [*frames[:envelope], reply]
+
+
+def _pack(daemon: "Daemon", reply: dict[str, Any]) -> bytes:
+    return msgpack.packb(reply | {"state": daemon.supervisor.machine.state.value})
 
 
 def _obey(daemon: "Daemon", body: list[bytes]) -> dict[str, Any] | None:

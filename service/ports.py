@@ -88,13 +88,25 @@ class Ports:
 
     def bind_http(self) -> socket.socket:
         address = self.settings.http_address or self.settings.address
-        family = socket.AF_INET6 if ":" in address else socket.AF_INET
         try:
-            listener = socket.create_server((address, self.settings.port_base + Port.HTTP), family=family)
+            listener = socket.create_server((address, self.settings.port_base + Port.HTTP), family=_family(address))
         except OSError as error:
             raise self._refusal(address, Port.HTTP, error.errno) from None
         self._sockets.append(listener)
         return listener
+
+    def check_addresses(self) -> None:
+        """Raise InputError for an address that is not this machine's. It listens on no port."""
+        for key in ("address", "http_address"):
+            if address := getattr(self.settings, key):
+                try:
+                    with socket.socket(_family(address)) as probe:
+                        probe.bind((address, 0))
+                except OSError as error:
+                    raise InputError(
+                        f"cannot listen on network.{key} {address}: {error.strerror}. "
+                        "Give an address of this machine, or 0.0.0.0 for all."
+                    ) from None
 
     def admit(self, request: list[bytes]) -> list[bytes]:
         """The doorman's answer to one request of ZeroMQ's authentication protocol (RFC 27)."""
@@ -119,3 +131,7 @@ class Ports:
             f"cannot listen for {port.name.lower()} on {host_and_port(address, self.settings.port_base + port)}: "
             f"{os.strerror(errno or 0)}. Stop what holds it, or choose another --port-base or network.address."
         )
+
+
+def _family(address: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in address else socket.AF_INET

@@ -1,6 +1,7 @@
 """The service's life: open everything, tick until a signal has brought the platform to rest, close everything."""
 
 import logging
+import math
 import signal
 import time
 from contextlib import ExitStack, closing
@@ -22,6 +23,7 @@ from hexacue.signals.conventions import TICK
 from hexacue.signals.ports import Port, host_and_port
 
 _FIRST_REPORT = 2.0  # s to wait for the platform's pose, before starting in `fault`
+_LAST_BRAKING = 5.0  # s that a tick which raises errors gets to bring the platform to rest
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ def serve(config: Config) -> None:
         ports = stack.enter_context(closing(Ports(config.network)))
         source = stack.enter_context(closing(input_type(config.input.kind)(config.input, ports)))
         listener = ports.bind_http()
-        feed = stack.enter_context(closing(Feed(listener, cueing.setup)))
+        feed = stack.enter_context(closing(Feed(listener, cueing.setup.platform, cueing.conditions)))
         platform = cueing.setup.platform
         driver = stack.enter_context(closing(driver_type(config.driver.kind)(config.driver, platform)))
         link = Link(driver, config.driver, platform)
@@ -64,12 +66,15 @@ def _run(daemon: Daemon, notifier: Notifier) -> None:
     loop, supervisor = uvloop.new_event_loop(), daemon.supervisor
     ended = loop.create_future()
     signals: list[int] = []
+    failure: Exception | None = None
+    give_up_at = math.inf
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         # These stay until the process ends, so that a second signal cannot cut the parking or the closing short.
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda received, _: signals.append(received))
 
     def tick(now: float, lateness: float, missed: int) -> None:
+        nonlocal failure, give_up_at
         if ended.done():
             return
         if signals and not supervisor.shutting_down:
@@ -78,14 +83,18 @@ def _run(daemon: Daemon, notifier: Notifier) -> None:
         finished = supervisor.finished  # asked first, so that the last setpoint shows the platform at rest
         try:
             daemon.tick(now, lateness, missed)
-        except Exception as error:  # the loop would only log it, and tick on
-            ended.set_exception(error)
-        else:
-            if finished and supervisor.finished:
-                ended.set_result(None)
+        except Exception as error:  # to end here would cut the setpoints off in mid-motion
+            if failure is None:
+                failure, give_up_at = error, now + _LAST_BRAKING
+                supervisor.fail(f"the service failed with {error!r:.200}")
+                supervisor.shut_down()
+        if (finished and supervisor.finished) or now > give_up_at:
+            ended.set_result(None)
 
     for responder in daemon.responders:
         loop.add_reader(responder.socket.fileno(), responder.serve)
     enter_realtime(daemon.config.realtime)
     with closing(loop), closing(start_ticker(loop, tick)):
         loop.run_until_complete(ended)
+    if failure:
+        raise failure

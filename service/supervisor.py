@@ -96,6 +96,8 @@ class Supervisor:
         self._check_may_move(Event.ENGAGE)
         if self.machine.state not in MOVING:
             self.pipeline.algorithm.restore()
+        elif self.machine.state is READY:
+            self.machine.ticks = 0  # or an `engage` that was just accepted could lapse on the next tick
         self.machine.handle(Event.ENGAGE, "`engage` was sent")
 
     def park(self) -> None:

@@ -10,7 +10,8 @@ from contextlib import suppress
 
 import msgpack
 
-from hexacue.models.algorithm import Setup
+from hexacue.hexapod.geometry import Platform
+from hexacue.service.conditions import Condition
 from hexacue.signals.scoring import band_coefficients
 
 _BACKLOG = 2**20  # bytes kept for a web process that does not read; about 13 s
@@ -35,10 +36,10 @@ class _WebProcess:
 class Feed:
     """The pipe carries msgpack maps: first {"rig": ...}, then setpoints and {"status": ...}."""
 
-    def __init__(self, listener: socket.socket, setup: Setup) -> None:
+    def __init__(self, listener: socket.socket, platform: Platform, conditions: dict[str, Condition]) -> None:
         rig = {
-            "platform": setup.platform.model_dump(),
-            "thresholds": setup.profile.thresholds,
+            "platform": platform.model_dump(),
+            "thresholds": {name: condition.setup.profile.thresholds for name, condition in conditions.items()},
             "cue_filter": [coefficients.tolist() for coefficients in band_coefficients("low")],
         }
         self._listener, self._greeting = listener, msgpack.packb({"rig": rig})

@@ -58,8 +58,9 @@ class CueError:
 class Metrics(Collector):
     def __init__(self, rig: dict[str, Any]) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
-        self.status: dict[str, Any] = {}
-        self.cue_error = CueError(rig["thresholds"], rig["cue_filter"])
+        self._status: dict[str, Any] = {}
+        self._cue_errors = {name: CueError(each, rig["cue_filter"]) for name, each in rig["thresholds"].items()}
+        self.cue_error = next(iter(self._cue_errors.values()))  # that of the selected condition
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(pid=os.getppid, registry=self.registry)  # the service's, not this process's
@@ -69,6 +70,11 @@ class Metrics(Collector):
         }
         self._leg = rig["platform"]["leg"]
         self._legs: deque[Sequence[float]] = deque(maxlen=_WINDOW)
+
+    def take_status(self, status: dict[str, Any]) -> None:
+        if (selected := self._cue_errors[status["condition"]]) is not self.cue_error:
+            self.cue_error.clear()
+        self._status, self.cue_error = status, selected
 
     def observe(self, setpoint: dict[str, Any]) -> None:
         for key, histogram in self._histograms.items():
@@ -81,7 +87,7 @@ class Metrics(Collector):
             self.cue_error.clear()
 
     def collect(self) -> Iterator[Metric]:
-        status, source = self.status, self.status["input"]
+        status, source = self._status, self._status["input"]
         for key, text in _COUNTERS.items():
             yield CounterMetricFamily(f"hexacue_{key}", text, status[key])
         yield CounterMetricFamily("hexacue_samples", "Fresh samples received.", source["fresh"])

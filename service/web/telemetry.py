@@ -37,7 +37,8 @@ class Telemetry:
                 if "rig" in message:
                     self.rig, self.metrics = message["rig"], Metrics(message["rig"])
                 elif "status" in message:
-                    self.status = self.metrics.status = message["status"]
+                    self.status = message["status"]
+                    self.metrics.take_status(self.status)
                 else:
                     self.metrics.observe(message)
                     setpoints.append(message)

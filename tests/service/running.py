@@ -76,9 +76,9 @@ class Service:
         self.until(lambda row: row.seq >= last, push)
         return self.rows[start:][-count:]
 
-    def last_rows(self):
-        """Wait for a clean exit, and read what is left of the stream."""
-        assert self.process.wait(PATIENCE) == 0, self.log.read_text()
+    def last_rows(self, status=0):
+        """Wait for the exit, and read what is left of the stream."""
+        assert self.process.wait(PATIENCE) == status, self.log.read_text()
         with suppress(NoService):
             while True:
                 self.rows.append(self.client.receive(timeout=0.2))

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -16,6 +17,7 @@ import pytest
 import zmq
 
 from hexacue.client import Client, NoService, Refused, predict_preview
+from hexacue.service.control import COMMANDS
 from hexacue.service.demo import ports_are_free
 from hexacue.service.ticker import Ticker, start_ticker
 from hexacue.service.web.metrics import CueError
@@ -98,6 +100,34 @@ def test_ctl(service, hexacue):
     service.until(lambda row: row.intensity == 0.99)
     assert "must be one of status" in hexacue("ctl", "fly", *port, status=2).stderr
     assert "refused" in hexacue("ctl", "reset", *port, status=1).stderr
+
+
+def test_the_help_of_ctl_names_every_command(hexacue):
+    assert set(COMMANDS) <= set(re.findall(r"\w+", hexacue("ctl", "--help").stdout))
+
+
+def test_a_request_whose_answer_cannot_be_sent_still_gets_one(tmp_path):
+    with running(tmp_path, QUICK | {"perturb": {"seed": 2**64}}) as service:  # too large for msgpack
+        assert "OverflowError" in service.client.request("record")["error"]
+
+
+BROKEN_HOUSEKEEPING = """
+import sys
+if "serve" in sys.orig_argv:
+    from hexacue.service.shelf import Shelf
+    Shelf.check = lambda shelf: 1 / 0
+"""
+
+
+def test_an_error_in_the_tick_brakes_the_platform_before_it_ends_the_service(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(BROKEN_HOUSEKEEPING)
+    with running(tmp_path, QUICK, ["--engage"], env=os.environ | {"PYTHONPATH": str(tmp_path)}) as service:
+        service.until(lambda row: abs(row.velocity).max() > 0.05, push=[3, 0, 0])
+        service.client.control("load", {"id": "a", "total": 1, "first": 0, "rows": bytes(192)})
+        assert service.until("fault").velocity.any()
+        assert not service.last_rows(status=1)[-1].velocity.any()
+        service.check_stream()
+    assert "ZeroDivisionError" in service.log.read_text()
 
 
 def test_without_a_service_the_client_says_so():

@@ -1,13 +1,19 @@
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hexacue.service.conditions import Condition
+from hexacue.service.jog import Jog
+from hexacue.service.replay import Replay
 from hexacue.service.state_machine import MOVING, Event, StateMachine
 from hexacue.service.supervisor import Refused
+from hexacue.signals.conventions import TICK, ticks
 from hexacue.signals.states import ServiceState
-from tests.service.rig import NEUTRAL, Rig, is_still, violent
+from tests.service.rig import NEUTRAL, PLATFORM, Rig, is_still, violent
+from tests.service.test_replay import MOTION
 
 # Written from the documented behaviour. A dash means that the event has no effect, or that the command is refused.
 EXPECTED = """
@@ -52,27 +58,56 @@ def test_only_engage_and_park_start_a_motion_and_only_reset_unlatches(start, eve
             assert (event, machine.state) == (Event.RESET, "holding")
 
 
-ACTIONS = st.sampled_from(["engage", "engage", "engage", "park", "stop", "reset", "fail", "drive", "drive", "wait"])
+def send(rig, command):
+    supervisor = rig.supervisor
+    match command:
+        case "reset":
+            rig.reset()
+        case "fail":
+            supervisor.fail("a test")
+        case "withdraw":
+            supervisor.permit(False)
+            supervisor.permit(True)
+        case "jog":
+            supervisor.start_jog(Jog(PLATFORM, {"name": "leg2", "amount": 0.005}))
+        case "replay" | "replay by the clock":
+            supervisor.start_replay(Replay(MOTION, None if command == "replay" else rig.now + 0.2))
+        case "cancel" if supervisor.replaying:
+            supervisor.replaying.fade_out("cancelled")
+        case "select":
+            supervisor.select(Condition("other", "washout", rig.setup, Rig().pipeline.algorithm, None, {}))
+        case "engage" | "park" | "stop":
+            getattr(supervisor, command)()
 
 
-@settings(max_examples=15, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.tuples(ACTIONS, st.sampled_from([0.01, 0.03, 0.3, 1.0, 2.5])), min_size=5, max_size=12))
-def test_any_sequence_of_commands_keeps_the_limits_and_ends_at_rest(actions):
-    rig = Rig(pose=NEUTRAL, rearm_after=3.0)
-    for action, seconds in [("engage", 0.5), *actions]:
-        with suppress(Refused):
-            if action == "fail":
-                rig.supervisor.fail("a test")
-            elif action == "reset":
-                rig.reset()
-            elif action in ("engage", "park", "stop"):
-                getattr(rig.supervisor, action)()
-        rig.run(seconds, None if action == "wait" else violent)
+STARTS = ["jog", "replay", "replay by the clock", "select", "nothing"]
+ENDS = ["engage", "park", "stop", "reset", "fail", "withdraw", "cancel"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_sequence_of_commands_keeps_the_limits_and_moves_nothing_unasked(seed):
+    random, rig = np.random.default_rng(seed), Rig(pose=NEUTRAL, rearm_after=3.0, permit_timeout=1000.0)
+    rig.supervisor.permit(True)
+    for start in random.permutation(STARTS):
+        for command in ("reset", "engage", start, *random.choice(ENDS + STARTS, 3), random.choice(ENDS)):
+            before = rig.state
+            with suppress(Refused):
+                send(rig, command)
+            if before in ("stopped", "fault") and rig.state not in ("stopped", "fault"):
+                assert (command, rig.state) == ("reset", "holding")
+            if before not in MOVING and rig.state in MOVING:
+                assert command in ("engage", "park")
+            sent = rig.state
+            if command == "engage" and sent == "engaging" and random.random() < 0.8:
+                rig.run_until("ready", within=6)
+            else:
+                rig.run(random.choice([0, 0.01, 0.3, 1.5]), random.choice([None, violent]))
+            assert sent in MOVING or rig.state == sent
     rig.supervisor.shut_down()
-    for _ in range(600):
+    for _ in range(ticks(6)):
         if not rig.supervisor.finished:
-            rig.tick()
+            rig.run(TICK, violent)
     assert rig.supervisor.finished
-    rig.check_limits()
     assert all(is_still([row]) for row in rig.rows if row.state in ("parked", "holding"))
     assert rig.state != "fault" or rig.cause == "a test"
+    rig.check_limits()

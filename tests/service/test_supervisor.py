@@ -3,11 +3,13 @@ import time
 import numpy as np
 import pytest
 
+from hexacue.hexapod.platform import reach
 from hexacue.models.washout import Washout
 from hexacue.service.outputs.driver import Report
 from hexacue.service.outputs.emulated import EmulatedDriver
 from hexacue.service.status import explain
 from hexacue.service.supervisor import Refused
+from hexacue.signals.exceptions import InputError
 from tests.service.rig import NEUTRAL, PLATFORM, Rig, column, is_still, peak_jerk, slalom, violent
 
 
@@ -91,6 +93,14 @@ def test_rearming_can_be_off(off):
     rig = Rig.ready(rearm_after=off)
     rig.supervisor.machine.ticks = 10**7
     assert rig.run(0.1)[-1].state == "ready"
+
+
+def test_engage_starts_the_rearm_time_anew():
+    rig = Rig.ready(rearm_after=1.0)
+    rig.run(0.9)
+    rig.supervisor.engage()
+    assert rig.run(0.9)[-1].state == "ready"
+    assert rig.run(0.2)[-1].state == "holding"
 
 
 def test_a_short_rearm_time_still_waits_for_neutral():
@@ -298,6 +308,44 @@ def test_a_home_beyond_the_limits_is_left_to_the_platform():
     rig = Rig(driver=Settling, pose=(0, 0, -0.42, 0, 0, 0))
     assert rig.state == "parked"
     assert tuple(rig.link.park_goal) == PLATFORM.park_pose
+
+
+def parking_at(share, way):
+    """A platform whose park pose is this share of the way to a limit."""
+    leg, box = PLATFORM.leg.model_copy(update={"travel": 0.2}), (*PLATFORM.pose_limit[:5], 0.2)
+    narrow = PLATFORM.model_copy(update={"leg": leg, "pose_limit": box})
+    return narrow.model_copy(update={"park_pose": tuple(share * reach(narrow, np.array(way, float)))})
+
+
+@pytest.mark.parametrize("way", [(0, 0, -1, 0, 0, 0), (0, 0, 0, 0, 0, 1)], ids=["leg travel", "pose limit"])
+@pytest.mark.parametrize(("share", "reached"), [(0.983, 0.983), (1.0, 0.985)])
+def test_a_park_pose_on_a_limit_is_parked_just_short_of(way, share, reached):
+    rig = Rig(parking_at(share, way))
+    assert rig.state == "parked"
+    rig.supervisor.engage()
+    rig.run_until("ready")
+    rig.supervisor.park()
+    rig.run_until("parked")
+    assert rig.rows[-1].step.pose == pytest.approx(parking_at(reached, way).park_pose, abs=5e-4)
+    rig.check_limits()
+
+
+def test_a_park_pose_on_a_limit_is_refused_without_feedback():
+    class Blind(EmulatedDriver):
+        feedback = False
+
+    with pytest.raises(InputError, match=r"park_pose uses over 98\.5%.*Park nearer"):
+        Rig(parking_at(1.0, (0, 0, -1, 0, 0, 0)), driver=Blind)
+
+
+def test_a_platform_that_starts_with_a_fault_and_a_pose_of_nan_is_a_fault():
+    class Broken(EmulatedDriver):
+        def read(self):
+            return Report(np.full(6, np.nan), fault="no encoder")
+
+    rig = Rig(driver=Broken)
+    assert is_still(rig.run(0.1))
+    assert (rig.state, rig.cause) == ("fault", "no encoder")
 
 
 def test_a_way_that_the_limits_block_ends_in_holding():

@@ -42,7 +42,7 @@ function draw(now) {
   drawnAt = now;
   scene.draw(rig.platform, ticks.at(-1));
   legs.draw(rig.platform.leg, ticks);
-  channels.draw(rig.thresholds, ticks);
+  channels.draw(rig.thresholds[latest.status.condition], ticks);
   if (now - writtenAt < FIGURES) return;
   writtenAt = now;
   legs.write(rig.platform.leg, ticks.at(-1));

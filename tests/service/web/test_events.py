@@ -43,6 +43,16 @@ def test_the_stream_gives_the_rig_and_then_every_tick_as_published(service, plat
             assert shown[row.t][key] == pytest.approx(getattr(row, key), abs=1e-4)
 
 
+def test_the_cue_error_is_in_the_thresholds_of_the_selected_condition(tmp_path):
+    (tmp_path / "numb.toml").write_text("thresholds = [1e3, 1e3, 1e3, 1e3, 1e3, 1e3]")
+    with running(tmp_path, QUICK | {"conditions": {"numb": {"profile": "numb.toml"}}}) as service:
+        service.client.control("select", "numb")
+        service.client.control("engage")
+        service.until(lambda row: abs(row.felt - row.target).max() > 0.1, push=[30, 0, 0])
+        error = wait_for(lambda: service.ticks(2, [30, 0, 0]) and service.metrics()["hexacue_cue_error"])
+    assert error < 0.02
+
+
 def test_views_are_bounded_and_leave_the_metrics_alone(service):
     def admitted():
         stream = stack.enter_context(request(service, "/events"))

@@ -111,6 +111,25 @@ def test_the_figures_and_the_geometry_are_the_platforms(browser, tmp_path, platf
             )
 
 
+def test_the_band_follows_the_selected_condition(browser, tmp_path):
+    (tmp_path / "numb.toml").write_text("thresholds = [9.0, 9.0, 9.0, 9.0, 9.0, 9.0]")
+    config = QUICK | {"conditions": {"numb": {"profile": "numb.toml"}}}
+    with running(tmp_path, config) as service, viewing(browser, service) as page:
+        page.evaluate(
+            """async () => {
+              const {Channels} = await import("./channels.js");
+              const draw = Channels.prototype.draw;
+              Channels.prototype.draw = function (thresholds, ticks) {
+                window.surgeThreshold = thresholds[0];
+                draw.call(this, thresholds, ticks);
+              };
+            }"""
+        )
+        wait_for(lambda: page.evaluate("() => window.surgeThreshold < 1"), "the default's band")
+        service.client.control("select", "numb")
+        wait_for(lambda: page.evaluate("() => window.surgeThreshold === 9"), "the condition's band")
+
+
 def test_it_follows_a_drive_and_outside_text_stays_text(browser, tmp_path):
     (tmp_path / "rig.toml").write_text(f'name = "{MARKUP}"\n' + PRESETS["hexapod-640"].read_text())
     with (
