@@ -18,7 +18,7 @@ from hexacue.signals.scoring import band
 
 Floats = NDArray[np.float32]
 
-_NO_PREVIEW_SHARE = 0.42
+_NO_PREVIEW_SHARE, _FULL_PREVIEW_SHARE = 0.38, 0.3
 _POOR_PREVIEW_SHARE = 0.2  # of the episodes that have one
 _ROUGH_SHARE = 0.25  # of the episodes
 _STEADY_SHARE = 0.07
@@ -149,7 +149,9 @@ class _Episode:
         draw = self._random.random()
         if draw < _NO_PREVIEW_SHARE:
             return 0
-        return LONGEST if draw > 0.77 else round(np.exp(self._random.uniform(np.log(8), np.log(LONGEST))))
+        if draw > 1 - _FULL_PREVIEW_SHARE:
+            return LONGEST
+        return round(np.exp(self._random.uniform(np.log(8), np.log(LONGEST))))
 
     def _poor_preview(self, other: Lesson) -> tuple[Array, Array | None]:
         """What is expected at each tick, and any offset by which a forecast joins the present before fading out."""

@@ -23,7 +23,8 @@ from hexacue.signals.profile import Profile
 from hexacue.signals.progress import Progress, silent
 
 _CHECKPOINT_EVERY, _ROTATE_EVERY, _WARM_UP = 200, 20, 60  # updates
-_FINE_SHARE = 0.15
+_FINE_SHARE = 0.12
+_LONG_RUN = 8000  # updates, from which a wider network repays its cost
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Schedule:
     @classmethod
     def of(cls, updates: int) -> "Schedule":
         fine = math.ceil(updates * _FINE_SHARE)
-        return cls(updates - fine, fine)
+        return cls(updates - fine, fine, pairs=128 if updates >= _LONG_RUN else 64)
 
     @property
     def updates(self) -> int:

@@ -22,7 +22,7 @@ from hexacue.signals.profile import Profile
 from hexacue.signals.scoring import band_response
 
 _VIBRATION_SHARE = 0.15  # of the weight in the cue band that error above it gets
-_SOFT_SHARE = 0.92  # of each limit, where its penalty starts
+_SOFT_SHARE = 0.94  # of each limit, where its penalty starts
 _LIMIT_WEIGHT = 40.0
 _SETTLE_WEIGHT, _QUIET = 15.0, 2e-3  # the pull to neutral when the signals' mean square is below this, in their units
 _EASY_JERK, _JERK_WEIGHT = 0.35, 2.0  # share of the allowance above which jerk costs, so that riding it is rare
@@ -95,6 +95,7 @@ class Rollout:
         # The cost alone would leave the platform wherever it stopped, because that is not felt.
         quiet = jnp.exp(-jnp.mean((seen.signals / frame.signal_scale) ** 2, axis=-1) / _QUIET)
         astray = jnp.sum((jnp.moveaxis(pose, 0, -1) / np.array(self.platform.pose_limit)) ** 2, axis=-1)
+        astray += 0.2 * jnp.sqrt(astray + 1e-4)  # a square alone would hardly mind the last few millimetres
         total = (cost + penalty + _SETTLE_WEIGHT * (quiet * astray).mean(axis=0)) * window.weight
         # A stream that has gone astray must not drown out the others.
         loss = jnp.mean(20 * jnp.log1p(total / 20))
