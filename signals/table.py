@@ -149,13 +149,6 @@ def filled_columns(table: Table, names: Sequence[str], cure: str = "Mend or remo
     return columns
 
 
-def read_columns(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Array]:
-    """The named columns, all finite. Optional ones that the file lacks are left out."""
-    table = read_table(path)
-    names = [*required, *(name for name in optional if name in table)]
-    return dict(zip(names, filled_columns(table, names), strict=True))
-
-
 def write_columns(path: Path, columns: Mapping[str, Array], decimals: int) -> None:
     table = np.column_stack(list(columns.values()))
     row = ",".join([f"%.{decimals}f"] * len(columns)) + "\n"

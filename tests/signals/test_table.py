@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.table import read_columns, read_table, write_columns
+from hexacue.signals.table import read_table, write_columns
 
 CLEAN = "t,speed,name\n0.5,-1.25,a\n1.5,2500.5,b\n2.5,0.003,c\n"
 
@@ -120,4 +120,4 @@ def test_a_file_without_numbers_says_so(table, text):
 def test_written_columns_read_back(tmp_path):
     values = np.random.default_rng(0).normal(size=25_000)
     write_columns(tmp_path / "out.csv", {"a": values, "b": -values}, 9)
-    assert read_columns(tmp_path / "out.csv", ["b"], ["c"]) == {"b": pytest.approx(-values, abs=1e-9)}
+    assert read_table(tmp_path / "out.csv").columns(["b"])[0] == pytest.approx(-values, abs=1e-9)
