@@ -48,8 +48,12 @@ def check_writable(path: Path) -> None:
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
-    """Refuse outputs that cannot be written, or that would overwrite an input or each other."""
-    taken = {Path(path).resolve() for path in inputs if path is not None}
+    """Refuse outputs that cannot be written, or that would overwrite an input or each other.
+
+    A folder among the inputs stands for its CSV files.
+    """
+    given = [Path(path) for path in inputs if path is not None]
+    taken = {file.resolve() for path in given for file in (path, *path.glob("*.[cC][sS][vV]"))}
     for path in outputs:
         check_writable(path)
         if path.resolve() in taken:

@@ -2,31 +2,36 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from hexacue.signals.conventions import REST, Array
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.settings import NonNegative, Positive, Settings, Six, Three, read_settings
+from hexacue.signals.settings import Settings, Six, Three, read_settings
 
 # m/s2 from Reid and Nahon (1985) and rad/s from Nahon and Reid (1990), as Koyuncu et al. use them.
 PERCEPTION_THRESHOLDS = (0.17, 0.17, 0.28, *[math.radians(2.04)] * 3)
+
+# Wide enough for any study. Beyond them lie percentages typed as shares, and costs that overflow.
+Gain = Annotated[float, Field(strict=True, ge=0, le=5)]
+Threshold = Annotated[float, Field(strict=True, ge=1e-4, le=1e6)]
+Weight = Annotated[float, Field(strict=True, ge=0, le=1e9)]
 
 
 class Weights(Settings):
     """Diagonals of the cost's matrices, on squares in SI units. One number stands for every axis."""
 
-    felt: Six[NonNegative] | None = None
+    felt: Six[Weight] | None = None
     """Q on felt minus target. Left out, it is one over each threshold squared."""
-    attitude: Three[NonNegative] = (0.0, 0.0, 0.0)
+    attitude: Three[Weight] = (0.0, 0.0, 0.0)
     """Q on the platform's roll, pitch and yaw minus the vehicle's, for drives that have them."""
-    pose: Six[NonNegative] = (0.2, 0.2, 0.5, 0.05, 0.05, 0.3)
+    pose: Six[Weight] = (0.2, 0.2, 0.5, 0.05, 0.05, 0.3)
     """R on the pose: the pull towards neutral."""
-    velocity: Six[NonNegative] = (0.05, 0.05, 0.05, 0.0, 0.0, 0.0)
+    velocity: Six[Weight] = (0.05, 0.05, 0.05, 0.0, 0.0, 0.0)
     """R on the velocity."""
-    acceleration: Six[NonNegative] = (0.02, 0.02, 0.02, 0.2, 0.2, 0.2)
+    acceleration: Six[Weight] = (0.02, 0.02, 0.02, 0.2, 0.2, 0.2)
     """P on the acceleration."""
 
     @field_validator("*", mode="before")
@@ -40,9 +45,9 @@ class Weights(Settings):
 class Profile(Settings):
     """Gains, thresholds and weights, each in the order fx, fy, fz, wx, wy, wz."""
 
-    gains: Six[NonNegative] = (0.6, 0.6, 0.6, 0.6, 0.6, 0.3)
+    gains: Six[Gain] = (0.6, 0.6, 0.6, 0.6, 0.6, 0.3)
     """The share of the vehicle's motion to render."""
-    thresholds: Six[Positive] = PERCEPTION_THRESHOLDS
+    thresholds: Six[Threshold] = PERCEPTION_THRESHOLDS
     """The least force (m/s2) and rate (rad/s) that a person notices."""
     weights: Weights = Weights()
 

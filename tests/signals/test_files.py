@@ -48,6 +48,14 @@ def test_a_link_and_a_pipe_survive_being_written_to(tmp_path):
         assert reader.read() == "through"
 
 
+def test_the_drives_in_a_folder_count_as_inputs(tmp_path):
+    for name in ("drive.CSV", "model.toml"):
+        (tmp_path / name).touch()
+    check_outputs([tmp_path / "model.toml", tmp_path / "new.csv"], [tmp_path])
+    with pytest.raises(InputError, match="would be overwritten"):
+        check_outputs([tmp_path / "drive.CSV"], [tmp_path])
+
+
 @pytest.mark.parametrize(("name", "message"), [(".", "is a folder"), ("no/file", "no folder"), ("log", "named twice")])
 def test_an_unusable_output_is_refused_early(tmp_path, name, message):
     (tmp_path / "log").touch()

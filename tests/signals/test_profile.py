@@ -22,3 +22,17 @@ def test_a_file_changes_only_what_it_names(tmp_path):
 def test_an_unknown_name_lists_the_built_in_ones():
     with pytest.raises(InputError, match="Use road, track or"):
         load_profile("rally")
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("gains = [60, 60, 60, 60, 60, 30]", "gains"),
+        ("thresholds = [1e-200, 1, 1, 1, 1, 1]", "thresholds"),
+        ("[weights]\nfelt = 1e300", "weights.felt"),
+    ],
+)
+def test_numbers_that_cannot_be_meant_are_refused(tmp_path, text, key):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=rf"'{key}\[0\]' should be"):
+        load_profile(tmp_path / "mine.toml")

@@ -49,6 +49,7 @@ def cue(
     from hexacue.models.perturb import PerturbSettings
     from hexacue.offline.cue import cue, cue_live
     from hexacue.offline.recorded import Overrides, cue_recording
+    from hexacue.offline.spikes import check_spikes
     from hexacue.signals.drive import read_drive
     from hexacue.signals.files import check_outputs
     from hexacue.signals.motion import write_motion
@@ -70,6 +71,7 @@ def cue(
         elif as_live:
             cued = cue_live(algorithm, loaded, setup, preview, errors)
         else:
+            check_spikes(loaded)
             cued = cue(algorithm, loaded, setup, preview, progress, errors)
     write_motion(output, cued.motion, recording.start if recording else 0.0)
     summary = f"Wrote {output}: {loaded.seconds:.1f} s"

@@ -42,6 +42,7 @@ def train(
     from hexacue.hexapod.platform import load_platform
     from hexacue.models.perturb import PerturbSettings, load_perturbation
     from hexacue.offline.report import summary_table
+    from hexacue.offline.spikes import check_spikes
     from hexacue.offline.train import Training, compare_with_washout, train
     from hexacue.signals.drive import read_drives
     from hexacue.signals.files import check_outputs
@@ -65,6 +66,8 @@ def train(
         perturb=None if perturb is None else PerturbSettings(model=perturb, seed=seed),
     )
     check_outputs([job.output, job.washout], [platform, profile, perturb, *(drives or [])])
+    for drive in job.drives:
+        check_spikes(drive)
     if job.perturb is not None:
         load_perturbation(job.perturb)  # refuses a bad model before the long work
     with progress_bars() as progress:

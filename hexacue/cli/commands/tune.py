@@ -27,22 +27,23 @@ def tune(
 
     from hexacue.cli.progress import progress_bars
     from hexacue.hexapod.platform import load_platform
+    from hexacue.offline.spikes import check_spikes
     from hexacue.signals.drive import read_drives
-    from hexacue.signals.exceptions import InputError
-    from hexacue.signals.files import check_writable
+    from hexacue.signals.files import check_outputs
     from hexacue.signals.profile import load_profile
 
     rig, wanted = load_platform(platform), load_profile(profile)
-    check_writable(output)
-    if output.resolve() in (Path(platform).resolve(), Path(profile).resolve()):
-        raise InputError(f"{output} is an input, which the model would overwrite. Give -o another name.")
+    check_outputs([output], [platform, profile, *(drives or [])])
+    own = read_drives(drives or [])
+    for drive in own:
+        check_spikes(drive)
 
     from hexacue.offline.tune import tune_washout, tuning_drives  # after the checks, because JAX is slow to load
 
     flags = ["--platform", platform, "--profile", profile, "--seed", str(seed), *["--quick"] * quick]
     flags += [word for path in drives or [] for word in ("--drives", str(path))]
     with progress_bars() as progress:
-        chosen = read_drives(drives) if drives else tuning_drives(wanted, quick=quick, seed=seed, progress=progress)
+        chosen = own or tuning_drives(wanted, quick=quick, seed=seed, progress=progress)
         recipe = {"command": shlex.join(["hexacue", "tune", *flags])}
         tuned = tune_washout(rig, wanted, chosen, output, quick=quick, recipe=recipe, seed=seed, progress=progress)
     print(f"Wrote {output}. On these drives it costs {1 - tuned.cost_share:.0%} less than the untuned washout.")
