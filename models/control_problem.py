@@ -21,7 +21,7 @@ from hexacue.hexapod.envelope import (
 )
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.stop import BRAKING_SHARE, excursion_limits, excursions
-from hexacue.models.cost import stage_cost
+from hexacue.models.cost import term_weights
 from hexacue.signals.conventions import TICK, Array
 from hexacue.signals.profile import Profile
 
@@ -62,8 +62,7 @@ def residuals(platform: Platform, profile: Profile, state: Any, reference: Any) 
     pose, velocity, acceleration = casadi.vertsplit(state, 6)
     felt = casadi.vertcat(*equations.felt(casadi, platform, pose, velocity, acceleration))
     terms = casadi.vertcat(felt - reference[:6], state, (pose[3:] - reference[6:9]) * reference[9])
-    unit = np.eye(terms.numel())
-    weights = stage_cost(profile, *map(list, np.split(unit, [6, 12, 18, 24]))) + np.zeros(len(unit))
+    weights = term_weights(profile)
     return (terms * np.sqrt(weights))[np.flatnonzero(weights).tolist()]
 
 

@@ -6,7 +6,10 @@ Vectors are sequences of components, as in `hexapod.equations`, so it serves num
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from hexacue.hexapod.equations import Vector
+from hexacue.signals.conventions import Array
 from hexacue.signals.profile import Profile
 
 
@@ -27,6 +30,12 @@ def stage_cost(
         + _squares(weights.acceleration, acceleration)
     )
     return cost if attitude_error is None else cost + _squares(weights.attitude, attitude_error)
+
+
+def term_weights(profile: Profile) -> Array:
+    """The weight on the square of each of the 27 components that `stage_cost` takes, for least-squares solvers."""
+    units = np.eye(27)
+    return np.zeros(len(units)) + np.asarray(stage_cost(profile, *map(list, np.split(units, [6, 12, 18, 24]))))
 
 
 def _squares(weights: Sequence[float], values: Vector) -> Any:

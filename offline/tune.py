@@ -17,7 +17,8 @@ from scipy.optimize import lsq_linear
 
 from hexacue.hexapod.geometry import Platform
 from hexacue.models.card import ModelCard
-from hexacue.models.cost import stage_cost
+from hexacue.models.control_problem import from_heading
+from hexacue.models.cost import term_weights
 from hexacue.models.washout.tuning import WashoutTuning, nearest_profile, scaled_tuning, write_tuning
 from hexacue.offline.generate import training_drives
 from hexacue.offline.parallel import cores
@@ -68,7 +69,7 @@ class Tuned(NamedTuple):
 class _Clip(NamedTuple):
     drive: int
     targets: Array  # (ticks, 6)
-    attitude: Array | None  # (ticks, 3)
+    attitude: Array | None  # (ticks, 3), with the yaw from the first heading
 
 
 class _Fit(NamedTuple):
@@ -92,6 +93,8 @@ def tune_washout(
 ) -> Tuned:
     """Tune, and write the model to `output`. `seed` picks the clips if the drives hold more than are needed."""
     check_writable(output)
+    if not any(profile.gains):
+        raise InputError("the profile's gains are all zero, so there is nothing to tune for. Raise them.")
     effort = _QUICK if quick else _FULL
     clips = _cut_clips(profile, drives, effort.clips, seed)
     objective = _Objective(platform, profile, clips)
@@ -143,7 +146,8 @@ def _cut_clips(profile: Profile, drives: Sequence[Drive], most: int, seed: int) 
     clips = []
     for _, _, number, start in sorted(places)[:most]:
         part = drives[number][start : start + _LEAD_IN + _SCORED]
-        clips.append(_Clip(number, profile.target(part.samples), part.attitude))
+        attitude = None if part.attitude is None else from_heading(part.attitude, part.attitude[0, 2])
+        clips.append(_Clip(number, profile.target(part.samples), attitude))
     if not any(clip.targets.any() for clip in clips):
         raise InputError("the drives hold nothing to tune on. Give drives of ten seconds or more, with the car moving.")
     return clips
@@ -156,8 +160,7 @@ class _Objective:
         self.keys = [(table, key) for table, values in scaled_tuning(platform).model_dump().items() for key in values]
         self._clips = clips
         self._nudges = _NUDGE * np.eye(len(self.keys) + 1)[1:]  # a column a filter; the first is not nudged
-        # The cost is a weighted sum of squares, so its values at the unit vectors are its weights.
-        weights = stage_cost(profile, *(list(part) for part in np.split(np.eye(27), [6, 12, 18, 24])))
+        weights = term_weights(profile)
         guard_weights = _GUARD_WEIGHT * np.array(profile.felt_weights[:3] * 2)
         self._scales = np.sqrt([*weights[:24], *guard_weights]).astype(np.float32)[:, None]
         self._attitude_scales = np.sqrt(weights[24:])[:, None]

@@ -1,4 +1,5 @@
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from hexacue.models.cueing import cue_drive
 from hexacue.models.washout import Washout
 from hexacue.models.washout.tuning import scaled_tuning
 from hexacue.offline.generate import generate_drive
-from hexacue.offline.tune import tune_washout
+from hexacue.offline.tune import _cut_clips, tune_washout
 from hexacue.offline.washout_rollout import STRIDE, roll_out
 from hexacue.signals.conventions import REST
 from hexacue.signals.drive import Drive, write_drive
@@ -42,9 +43,18 @@ def test_drives_too_short_or_too_still_are_refused(platform, tmp_path, seconds):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_compass_heading_means_nothing():
+    drive = generate_drive("town", 12, 0)
+    [north], [east] = (
+        _cut_clips(Profile(), [replace(drive, attitude=drive.attitude + np.array([0, 0, heading]))], 1, 0)
+        for heading in (0, -np.pi / 2)
+    )
+    assert east.attitude == pytest.approx(north.attitude)
+
+
 def test_the_command_does_not_overwrite_its_platform(hexacue, tmp_path):
     (rig := tmp_path / "rig.toml").write_text(text := PRESETS["hexapod-340"].read_text())
-    assert "is an input" in hexacue("tune", "--platform", "rig.toml", "-o", "./rig.toml", status=2).stderr
+    assert "would be overwritten" in hexacue("tune", "--platform", "rig.toml", "-o", "./rig.toml", status=2).stderr
     assert rig.read_text() == text
 
 
