@@ -51,7 +51,8 @@ def sweep(client: Client, progress: Progress = silent) -> Response:
         rows.append(setpoint)
         progress("Sweeping", min(len(rows), len(motion)), len(motion))
         setpoint = client.receive()
-    *_, _ = watch_replay(client)
+    for _ in watch_replay(client):  # raises if it ended early
+        pass
     if rows[-1].seq - rows[0].seq >= len(rows) or any(row.measured is None for row in rows):
         raise HexacueError("setpoints or feedback were lost during the sweep. Run it again.")
     measured = leg_lengths(platform, np.array([row.measured for row in rows]))

@@ -94,7 +94,8 @@ def replay(
         raise InputError("--load-only moves nothing, so it goes without --engage, --follow and --start-at.")
     rows = read_motion(motion)
     seconds = len(rows) * TICK
-    with Client(port_base, host, key=key, server_key=server_key) as client, progress_bars() as progress:
+    client = Client(port_base, host, key=key, server_key=server_key, timeout=_PATIENCE)
+    with client, progress_bars() as progress:
         name = upload(client, rows, str(motion), progress)
         if load_only:
             print(f"{motion} is loaded and checked. `hexacue ctl replay` starts it.")
@@ -134,7 +135,7 @@ def sweep(
     from hexacue.study.sweep import FREQUENCIES, sweep
 
     check_outputs([path for path in (output, json_file) if path], [])
-    client = Client(port_base, host, key=key, server_key=server_key)
+    client = Client(port_base, host, key=key, server_key=server_key, timeout=_PATIENCE)
     with client, progress_bars() as progress, _fading_on_interrupt(client):
         await_engaged(client, engage)
         response = sweep(client, progress)
