@@ -87,7 +87,7 @@ def park_goal(platform: Platform) -> Array:
 
 
 def check_blind_parking(platform: Platform) -> None:
-    """A platform that reports no pose is taken to start at its park pose, so parking short of it would end in a jump."""
+    """Without feedback a platform is taken to start at its park pose, so parking short of it would lead to a jump."""
     if not is_reachable(platform, np.array(platform.park_pose)):
         raise InputError(
             f"{platform.name}: park_pose uses over {_REACHABLE:.1%} of leg.travel or pose_limit, and without "
