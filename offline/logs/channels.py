@@ -10,6 +10,7 @@ from hexacue.offline.logs.units import unit_size
 from hexacue.signals.conventions import CHANNELS, Array
 
 _ROLES = {"force": CHANNELS[:3], "rate": CHANNELS[3:]}
+_STEADY = 0.01  # the share by which the size of gravity alone may vary
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +117,9 @@ def _with_gravity(log: Log, force: Triple) -> Triple:
         return force
     if np.linalg.norm(force.values.mean(axis=0)) > np.linalg.norm(gravity.values.mean(axis=0)) / 2:
         return force
+    size = np.linalg.norm(gravity.values, axis=1)
+    if np.subtract(*np.percentile(size, [90, 10])) > _STEADY * np.median(size):
+        return gravity  # its name meant "with gravity"
     if force.unit and gravity.unit and force.unit != gravity.unit:
         return force
     return replace(force, values=force.values + gravity.values)

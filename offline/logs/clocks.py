@@ -17,8 +17,9 @@ from hexacue.signals.exceptions import InputError
 from hexacue.signals.resampling import usual_step
 from hexacue.signals.table import Table
 
-_TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?")
+_TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d?)(?:[.,:](\d+))?")
 _FRACTION = re.compile(r"(?<![a-z])(?:nano|(n)|micro|(u))_?(?=sec)")
+_STATED_RATE = re.compile(r"(?:sample|sampling|log|update|output) ?rate[^\d\n]*(\d+(?:\.\d+)?)", re.IGNORECASE)
 _DAY = 86400.0
 _RESTART = 1.0  # s: a clock that goes back further than this has started again
 _COARSE = 0.6  # with more of its stamps repeated, a clock is too coarse to tell the rows apart
@@ -74,10 +75,15 @@ def read_clock(column: Column, numbers: Array | None, told_unit: str | None) -> 
     return _ordered(table, stamps * unit_size("t", unit), label, findings)
 
 
+def stated_rate(table: Table) -> float | None:
+    """The rows a second, if the preamble gives them."""
+    stated = _STATED_RATE.search("\n".join(table.preamble))
+    return float(stated[1]) if stated else None
+
+
 def steady_clock(table: Table, rate: float | None) -> Clock:
-    """Evenly spaced rows, at the rate that the user or else the file's preamble gives."""
-    stated = re.search(r"(?:sample|log|sampling) rate[^\d\n]*(\d+(?:\.\d+)?)", "\n".join(table.preamble).lower())
-    if not (rate := rate or (float(stated[1]) if stated else None)):
+    """Evenly spaced rows. Without a rate, the log has no time at all."""
+    if not rate:
         raise InputError(
             f"{table.path}: no column holds a running time. Name one, as in --map t=1:ms for the first column in "
             f"milliseconds, or give the rows a second, as in --rate 100. The columns are {', '.join(table.names):.600}."
@@ -122,6 +128,8 @@ def _bare_unit(column: Column, stamps: Array, findings: Findings) -> str:
         steps = np.diff(np.sort(stamps))
     step = float(np.median(abs(steps[steps != 0])))
     step_a_row = step * np.count_nonzero(steps) / len(steps) if (steps == 0).mean() > _COARSE else step
+    if column.name == "SampleTimeFine":  # an Xsens counts at 10 kHz, and an Xsens DOT at 1 MHz
+        return "100us" if step <= 2500 else "us"
     for unit in _STEPS:
         size = unit_size("t", unit)
         if _UNIX_TIMES[0] < middle * size < _UNIX_TIMES[1] and step * size < 1.5:

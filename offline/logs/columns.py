@@ -13,9 +13,11 @@ from hexacue.offline.logs.units import find_unit
 from hexacue.signals.cells import is_missing, is_number
 from hexacue.signals.conventions import CHANNELS
 from hexacue.signals.exceptions import InputError
+from hexacue.signals.files import read_text
 from hexacue.signals.table import Table, split_unit
 
 _SAMPLE_ROWS = 200
+_APPLE = re.compile("accelerometerAcceleration|motionUserAcceleration|motionGravity")
 # Forza's axes are left-handed: X right, Y up, Z forward.
 _FORZA = {
     "fx": "+accelerationz:m/s2",
@@ -43,7 +45,9 @@ class Column:
 
     @property
     def name(self) -> str:
-        return self.table.names[self.index]
+        """As --map takes it. A bare axis is named with its file, and RaceCapture's range and rate are left off."""
+        name = self.table.names[self.index].partition("|")[0]
+        return f"{self.table.path.stem}/{name}" if split_name(name)[0] in tuple("xyz") else name
 
     @property
     def role(self) -> str:
@@ -54,7 +58,7 @@ class Column:
 
     def flag(self, role: str, sign: float = 1) -> str:
         """The --map that gives this column a role, quoted for a shell."""
-        name = self.name if self.table.names.count(self.name) == 1 else str(self.index + 1)
+        name = self.name if len(_lookup([self.table], self.name)) == 1 else str(self.index + 1)
         unit = f":{self.meaning.unit}" if self.unit_told else ""
         return "--map " + shlex.quote(f"{role}={'-' if sign * self.sign < 0 else ''}{name}{unit}")
 
@@ -108,15 +112,26 @@ def _known_format(table: Table, findings: Findings) -> Iterator[Column]:
 
 def _recognised(table: Table) -> Iterator[Column]:
     sample = table.head(_SAMPLE_ROWS)
+    is_sensor_logger = all(name in table for name in ("seconds_elapsed", "x", "y", "z"))
+    is_iphone = is_sensor_logger and _recorded_on_iphone(table)
     for index in range(len(table.names)):
         text, unit = _description(table, index)
         if (meaning := recognise(text, unit)) is None:
             continue
         cells = [row[index] for row in sample if not is_missing(row[index])]
         if 2 * sum(is_number(cell) or (meaning.role == "t" and ":" in cell) for cell in cells) >= len(cells):
-            # Apple's Core Motion reports the opposite of specific force.
-            apple = re.match("accelerometerAcceleration|motionUserAcceleration|motionGravity", table.names[index])
-            yield Column(table, index, meaning, -1 if apple else 1)
+            if is_sensor_logger and meaning.role == "sensor_rate":
+                meaning = replace(meaning, unit="rad/s")
+            # An iPhone reports the opposite of specific force.
+            opposite = meaning.role in ("sensor_force", "gravity") and (is_iphone or _APPLE.match(table.names[index]))
+            yield Column(table, index, meaning, -1 if opposite else 1)
+
+
+def _recorded_on_iphone(table: Table) -> bool:
+    """Whether Sensor Logger's Metadata.csv, beside the table, says that it has an iPhone's signs."""
+    path = table.path.with_name("Metadata.csv")
+    cells = {cell.strip().lower() for cell in re.split("[,;\n]", read_text(path))} if path.is_file() else set()
+    return "ios" in cells and "true" not in cells  # true: standardised, to Android's signs
 
 
 def _description(table: Table, index: int) -> tuple[str, str]:
@@ -129,7 +144,9 @@ def _description(table: Table, index: int) -> tuple[str, str]:
         section = re.search(r"\[header\]\n(.*?)\n\[", "\n".join(table.preamble), re.DOTALL | re.IGNORECASE)
         lines = [line.split() for line in section[1].splitlines() if line.strip()] if section else []
         described = lines[index] if len(lines) == len(table.names) else []
-        unit = unit or (described[-1] if described[1:] else "kmh" if text == "velocity" else "")
+        if text == "velocity":
+            described = next((line for line in lines if line[0].lower() == text and line[1:]), [text, "kmh"])
+        unit = unit or (described[-1] if described[1:] else "")
         text = words(table.names[index].partition("-acc")[0].removesuffix("-gyro"))
     return text, unit or table.unit(index)
 

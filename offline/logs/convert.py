@@ -57,8 +57,9 @@ def _convert(log: Log, force: Triple | None, rate: Triple | None, course: Course
         measured = _note_forces(force, mounting, findings)
     if "speed" not in units:  # its guessed unit served to tell directions, and must serve nothing else
         course = replace(course, speed=None)
-    fy = samples[:, 1] if "fy" in measured else None
-    samples[:, 3:], yaw_source = find_rates(log, rate, mounting, fy, course, findings)
+    _doubt_heading(log, course, force, mounting, findings)
+    fx, fy = (samples[:, axis] if CHANNELS[axis] in measured else None for axis in (0, 1))
+    samples[:, 3:], yaw_source = find_rates(log, rate, mounting, fx, fy, course, findings)
     _derive_forces(log, samples, measured, yaw_source in ("gyroscope", "path"), course, findings)
     attitude = _attitude(log, samples, findings)
     checked = samples + np.array([0, 0, 0 if mounting and mounting.has_gravity else GRAVITY, 0, 0, 0])
@@ -92,6 +93,26 @@ def _with_speed(course: Course, unit: str | None, findings: Findings) -> Course:
     elif course.speed is not None:
         findings.note("speed", "from the positions")
     return course.in_unit(unit or "mph")  # the middle one of the three
+
+
+def _doubt_heading(
+    log: Log, course: Course, force: Triple | None, mounting: Mounting | None, findings: Findings
+) -> None:
+    """For a presumed compass, which alone tells left from right. A right-handed sensor bears it out."""
+    if (column := course.presumed_compass) is None or log.options.axes or (force and force.is_mapped(1)):
+        return
+    if force and mounting and force.is_sensor and mounting.has_gravity:
+        if not mounting.is_mirror:
+            return
+        if not log.options.force:
+            raise InputError(
+                f"{log.name}: either {force.label} are left-handed, or {column.name} is no compass. If it runs "
+                f"clockwise, give {column.flag('heading')}; if anticlockwise, {column.flag('heading', -1)}"
+            )
+    findings.warn(
+        f"left was told from right by taking {column.name} to run clockwise, like a compass. "
+        f"If it runs the other way, give {column.flag('heading', -1)}"
+    )
 
 
 def _note_forces(force: Triple, mounting: Mounting, findings: Findings) -> set[str]:

@@ -1,6 +1,7 @@
 """The path that the car took, from speed, heading, position or wheel speeds: the truth that sensors are held to."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from hexacue.signals.conventions import TICK, Array, ticks
 
 MOVING = 2.0  # m/s: any slower, and a satellite heading is noise
 POSITIONS = "the positions"  # as the source of a turn: differenced twice, so only its slow part is good
+_COMPASS = re.compile("gps|gnss|location|bearing|course|cog|direction", re.IGNORECASE)
 _EARTH_RADIUS = 6.371e6  # m
 _FIX_TICKS = ticks(1.05)  # a phone takes a position every second
 _LONGEST_DELAY = 20  # slow samples
@@ -31,6 +33,7 @@ class Course:
     turn: Array | None = None  # rad/s, positive to the left
     turn_source: str = ""
     turn_to_scale: bool = False  # or else it only tells left from right
+    presumed_compass: Column | None = None  # a heading that may as well run anticlockwise, as a simulator's does
 
     @property
     def usable(self) -> NDArray[np.bool_]:
@@ -135,11 +138,13 @@ def _with_heading(log: Log, course: Course) -> Course:
     heading, unit = angle(log, column, degrees_above=6.3)
     turn = -np.gradient(heading, TICK)
     sign = 0.0 if course.turn is None else clear_sign(fit(course.slow(turn), course.slow(course.turn), RATE_FLOOR))
+    presumed = not (sign or column.mapped or is_vbo(column.table) or _COMPASS.search(column.name))
     if column.mapped or (unit == "deg" and not sign):  # a compass. In radians it is as likely to run the other way.
         sign = 1.0
     if not sign or (course.turn is not None and not turn.any()):
         return course
-    return replace(course, turn=sign * turn, turn_source=column.name, turn_to_scale=True)
+    doubted = column if presumed else None
+    return replace(course, turn=sign * turn, turn_source=column.name, turn_to_scale=True, presumed_compass=doubted)
 
 
 def _with_wheels(log: Log, course: Course) -> Course:

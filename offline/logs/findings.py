@@ -16,5 +16,11 @@ class Findings:
         if text not in self.warnings:
             self.warnings.append(text)
 
+    def add(self, other: "Findings") -> None:
+        for topic, text in other.notes:
+            self.note(topic, text)
+        for text in other.warnings:
+            self.warn(text)
+
     def copy(self) -> "Findings":
         return Findings([*self.notes], [*self.warnings])

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hexacue.offline.logs.clocks import Clock, is_text, read_clock, steady_clock, time_columns
-from hexacue.offline.logs.columns import Column, find_columns, is_drive, name_ros_columns
+from hexacue.offline.logs.clocks import Clock, is_text, read_clock, stated_rate, steady_clock, time_columns
+from hexacue.offline.logs.columns import Column, find_columns, is_drive, name_ros_columns, squashed_names
 from hexacue.offline.logs.findings import Findings
 from hexacue.offline.logs.options import Options
 from hexacue.signals.conventions import Array
@@ -102,10 +102,7 @@ class Log:
             )
         self.grid = tick_grid(closed[-1])
         self._findings.note("t", f"{clock.label}: {len(t)} samples at {1 / step:.4g} Hz")
-        for topic, text in clock.findings.notes:
-            self._findings.note(topic, text)
-        for text in clock.findings.warnings:
-            self._findings.warn(text)
+        self._findings.add(clock.findings)
         if gaps.size:
             self._findings.note(
                 "gaps",
@@ -141,7 +138,8 @@ class Log:
                 if not clock.coarse:
                     return clock
                 fallback = fallback or clock
-        return fallback or steady_clock(table, self.options.rate)
+        rate = self.options.rate or stated_rate(table)
+        return fallback if fallback and not rate else steady_clock(table, rate)
 
     def _running_clocks(self, table: Table) -> Iterator[Clock]:
         for column in time_columns(table, self._all_columns):
@@ -170,7 +168,8 @@ def _read_tables(paths: list[Path]) -> list[Table]:
     for place, table in enumerate(tables):
         name_ros_columns(table)
         twin = next((other for other in tables[:place] if other.names == table.names), None)
-        if twin and not {"x", "y", "z"} <= {*table.names}:
+        named_by_file = {"x", "y", "z"} <= {*squashed_names(table)}
+        if twin and (twin.path.name == table.path.name or not named_by_file):
             raise InputError(f"{twin.path} and {table.path} have the same columns. Import one log at a time.")
     return tables
 

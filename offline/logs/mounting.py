@@ -38,6 +38,10 @@ class Mounting:
     def square(self) -> Array:
         return _nearest_square(self.matrix)
 
+    @property
+    def is_mirror(self) -> bool:
+        return bool(np.linalg.det(self.matrix) < 0)
+
 
 def find_mounting(log: Log, force: Triple, rate: Triple | None, course: Course, findings: Findings) -> Mounting:
     """For forces and rates in SI."""
@@ -162,21 +166,20 @@ def _from_motion(
     plainly = not all(force.columns) or (has_gravity and all(clear) and sizes[2] > FORCE_FLOOR**2 / 2)
     best = np.asarray(left @ np.diag([1, 1, -1 if mirrored and not plainly else 1]) @ right)
     axes = _nearest_square(best)
-    mirror, upside_down = (spell_axes(axes * np.array(signs)[:, None]) for signs in ((1, -1, 1), (1, 1, -1)))
+    backward, mirror, upside_down = (spell_axes(axes * (1 - 2 * reversed_)[:, None]) for reversed_ in np.eye(3))
     knows_up = has_gravity or force.is_standard
     if (by_gyro and mirrored and plainly) or not (knows_up or all(clear) or _is_quiet(measured @ best.T, clear)):
-        if not clear[0]:
-            mirror = spell_axes(axes * [[-1], [1], [1]])
         raise InputError(
             f"{log.name}: its motion does not settle all the directions of {force.label}. Say which axes point "
-            f"forward, left and up, as in --axes={spell_axes(axes)} or --axes={mirror}"
+            f"forward, left and up, as in --axes={spell_axes(axes)} or --axes={mirror if clear[0] else backward}"
         )
     if not knows_up and all(force.columns):
         findings.warn(
             f"without gravity, nothing shows which way is up. If bumps are inverted, give --axes={upside_down}"
         )
-    if (by_gyro or not clear[1]) and not force.is_standard:
-        findings.warn(f"left was told from right by taking the axes as right-handed. If wrong, give --axes={mirror}")
+    if (by_gyro or not all(clear)) and not force.is_standard:
+        told, other = ("left from right", mirror) if by_gyro or not clear[1] else ("ahead from behind", backward)
+        findings.warn(f"the axes were taken as right-handed to tell {told}. If not, as on iPhones, give --axes={other}")
     return best, expected
 
 
@@ -188,8 +191,9 @@ def _from_gravity(
     mean = measured.mean(axis=0)
     axis = int(abs(mean).argmax()) if has_gravity else 2
     up = np.eye(3)[axis] * (np.sign(mean[axis]) if has_gravity else 1)
-    # An upright phone looks ahead with its back.
-    forwards = [np.eye(3)[0], np.eye(3)[1]] if axis == 2 else [-np.eye(3)[2], np.eye(3)[2]]
+    # An upright phone looks ahead with its back, and a camera, whose y points down, along its z.
+    ahead = np.eye(3)[2] * (1 if up[1] < 0 else -1)
+    forwards = [np.eye(3)[0], np.eye(3)[1]] if axis == 2 else [ahead, -ahead]
     usual, other = (np.array([forward, np.cross(up, forward), up]) for forward in forwards)
     customary = force.is_standard or (has_gravity and axis == 2 and rate is not None) or log.options.force
     if not customary and not _is_quiet(measured - mean, [False, False]):
@@ -197,7 +201,9 @@ def _from_gravity(
             f"{log.name}: nothing in it tells which way {force.label} point. Say which axes point forward, left and "
             f"up, as in --axes={spell_axes(usual)} or --axes={spell_axes(other)}"
         )
-    if not (force.is_standard and up[2] > 0):
+    if force.is_standard and up[2] > 0:
+        findings.note("mounting", "too little happens to show which way is forward, so it is x, as the names promise")
+    else:
         findings.warn(
             f"too little happens to show which way is forward, so --axes={spell_axes(usual)} was assumed. "
             f"If that is wrong, give the axes that point forward, left and up, as in --axes={spell_axes(other)}"

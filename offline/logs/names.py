@@ -45,6 +45,7 @@ _OTHERS = {
     "speed": (
         "speed",
         "speed|velocity|spd|sog|speed over|geschwindigkeit",
+        "(?:speed|vel(?:ocity)?) (?:horizontal|forward)|(?:horizontal|forward|longitudinal) (?:speed|vel(?:ocity)?)",
         "vel|v|kph|kmh|mph|vss|(?:wheel |drive )?speed ?(?:veh|\\d)?",
     ),
     "heading": ("angle", "heading|bearing|course|course over|cog", "direction"),

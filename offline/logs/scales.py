@@ -19,7 +19,7 @@ from hexacue.signals.exceptions import InputError
 _CHOICES = {"force": ("m/s2", "g", "mg"), "rate": ("rad/s", "deg/s"), "speed": ("m/s", "km/h", "mph")}
 # Misfits are natural logarithms of ratios. Miles and kilometres are 0.48 apart.
 _SETTLED = 0.2
-_CONTRADICTED = 1.0
+_CONTRADICTED = 0.6
 _CLOSE = 0.7  # the correlation from which a ratio counts
 _FASTEST_TURN = 3.0  # rad/s, held for a second
 _QUIET = 0.05  # a rate or force this small is noise in any unit
@@ -111,7 +111,7 @@ def _relations(force: Triple | None, rate: Triple | None, course: Course) -> lis
         ratio = course.slow(abs(course.speed)).mean() / course.slow(course.ground_speed).mean()
         relations.append(_Relation(ratio, {"speed": 1}, slack=0.1, weight=2.0))  # it needs no fit, so counts double
     if rate and turn is not None:
-        relate(course.slow(rate.values), course.slow(turn), RATE_FLOOR, rate=1)
+        relate(course.slow(rate.values), course.slow(turn), RATE_FLOOR / 4, rate=1)  # a rough ratio will do
     if force is None:
         return relations
     if gravity := _gravity(force, course):

@@ -84,6 +84,17 @@ LOGS = {
         .replace(",", " "),
         "fz wx wy",
     ),
+    "vbox-mph": (
+        "[header]\ntime\nvelocity mph\n\n[column names]\ntime velocity heading\n\n[data]\n"
+        + rows(clock(43190, "{:02d}{:02d}{:05.2f}"), mph, heading, separator=" "),
+        "fz wx wy",
+    ),
+    "motec-without-time": (
+        '"Format","MoTeC CSV File"\n"Sample Rate","25.000","Hz"\n\n'
+        '"Corr Speed","G Force Lat","G Force Long","GPS Heading","Lap Time"\n"km/h","G","G","deg","s"\n\n'
+        + rows(kmh, gy, -gx, heading, 80 + t // 15 * 0.7),
+        "fz wx wy",
+    ),
     "racebox": (
         "Record,Time,Latitude,Longitude,Speed,GForceX,GForceY,GForceZ,Lap,GyroX,GyroY,GyroZ\n"
         + rows(
@@ -216,6 +227,28 @@ LOGS = {
         "millis ax ay az gx gy gz\n" + rows(1000 * t, *(1000 * FORCE.T / GRAVITY), dx, dy, dz, separator="  "),
         "speed",
     ),
+    "xsens": (
+        "// MT Manager\nPacketCounter\tSampleTimeFine\tAcc_X\tAcc_Y\tAcc_Z\tGyr_X\tGyr_Y\tGyr_Z\n"
+        + rows(t * RATE, 2e6 + t * 1e4, *FORCE.T, *RATES.T, separator="\t"),
+        "speed",
+    ),
+    "xsens-without-time": (
+        "// Update Rate: 25.0Hz\nPacketCounter\tSampleTimeFine\tAcc_X\tAcc_Y\tAcc_Z\tGyr_X\tGyr_Y\tGyr_Z\n"
+        + rows(t * RATE, blank, *FORCE.T, *RATES.T, separator="\t"),
+        "speed",
+    ),
+    "xsens-dot": (
+        "PacketCounter,SampleTimeFine,Acc_X,Acc_Y,Acc_Z,Gyr_X,Gyr_Y,Gyr_Z\n"
+        + rows(t * RATE, (4.28e9 + t * 1e6) % 2**32, *FORCE.T, dx, dy, dz),
+        "speed",
+    ),
+    "obd-fusion": (
+        "Time (sec), GPS Speed (MPH), Bearing (deg)"
+        + "".join(f", {name} {axis} (ft/s²)" for name in ("Accel", "Accel (Grav)") for axis in "XYZ")
+        + "\n"
+        + rows(t, mph, heading, *(FORCE - [0, 0, GRAVITY]).T / 0.3048, *FORCE.T / 0.3048),
+        "wx wy",
+    ),
     "path-only": ("utc_ms,speed_kph,course\n" + rows(1.7e12 + 1000 * t, kmh, heading), "fz wx wy"),
 }
 
@@ -227,6 +260,20 @@ FOLDERS = {
         "Gyroscope.csv": '"Time (s)","Gyroscope x (rad/s)","Gyroscope y (rad/s)","Gyroscope z (rad/s)"\n'
         + rows(t, -wy, wx, wz),
         "Location.csv": '"Time (s)","Velocity (m/s)","Direction (°)"\n' + rows(t[::5], speed[::5], heading[::5]),
+    },
+    "phyphox-bare-axes": {
+        f"{sensor}.csv": f'"Time (s)","X ({unit})","Y ({unit})","Z ({unit})"\n' + rows(t, *values)
+        for sensor, unit, values in (
+            ("Accelerometer", "m/s^2", (-fy, fx, fz)),
+            ("Linear Accelerometer", "m/s^2", (-fy, fx, fz - GRAVITY)),
+            ("Gyroscope", "rad/s", (-wy, wx, wz)),
+        )
+    },
+    "sensor-logger-iphone": {
+        "Accelerometer.csv": "time,seconds_elapsed,z,y,x\n" + rows((1.7e9 + t) * 1e9, t, GRAVITY - fz, -fx, fy),
+        "Gravity.csv": "time,seconds_elapsed,z,y,x\n" + rows((1.7e9 + t) * 1e9, t, zero - GRAVITY, zero, zero),
+        "Gyroscope.csv": "time,seconds_elapsed,z,y,x\n" + rows((1.7e9 + t) * 1e9, t, wz, wx, -wy),
+        "Metadata.csv": "version,platform,standardisation\n3,ios,false\n",
     },
     "sensor-logger": {
         "Accelerometer.csv": "time,seconds_elapsed,z,y,x\n" + rows((1.7e9 + t) * 1e9, t, -fx, fz - GRAVITY, -fy),

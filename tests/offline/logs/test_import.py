@@ -75,7 +75,7 @@ def test_a_short_log_with_only_positions_to_go_by_keeps_its_speed_and_gyroscope(
 def test_a_phone_s_folder_is_one_recording(tmp_path, app):
     for name, text in s.FOLDERS[app].items():
         (tmp_path / name).write_text(text, encoding="utf-8")
-    assert_is_the_drive(import_log([tmp_path])[0])
+    assert_is_the_drive(import_log([tmp_path])[0], "" if "Location.csv" in s.FOLDERS[app] else "speed")
 
 
 @pytest.mark.parametrize(
@@ -117,8 +117,59 @@ def test_a_slight_tilt_is_reported_and_taken_out_on_request(load):
     assert_is_the_drive(load(text, "--level")[0])
 
 
-def test_left_handed_axes_are_found_from_the_heading(load):
-    assert_is_the_drive(load(s.imu(s.FORCE * [1, -1, 1], s.RATES * [-1, 1, -1], **PATH))[0])
+def test_left_handed_axes_are_found_from_a_compass(load):
+    text = s.imu(s.FORCE * [1, -1, 1], s.RATES * [-1, 1, -1], **PATH)
+    assert_is_the_drive(load(text.replace("heading", "GPS heading"))[0])
+    assert_is_the_drive(load(text, advice(load, text, "left-handed, or heading is no compass")[0])[0])
+
+
+def test_a_heading_that_runs_anticlockwise_never_swaps_left_and_right_in_silence(load):
+    text = s.imu(**PATH | {"heading": np.degrees(s.yaw) % 360})
+    assert_is_the_drive(load(text, advice(load, text, "no compass")[1])[0])
+
+    text = "Time,Speed (km/h),Heading (deg),G Force Lat,G Force Long\n"
+    text += s.rows(s.t, s.kmh, np.degrees(s.yaw), s.gy, s.gx)
+    (warning,) = load(text)[1].warnings
+    assert_is_the_drive(load(text, warning.partition("give ")[2])[0], "fz wx wy")
+
+
+def test_at_a_steady_speed_it_says_that_forward_is_a_guess(load):
+    steady = {"speed (m/s)": s.zero + 18, "bearing": s.heading}
+    force = np.column_stack([-0.3 * np.sin(s.t), 18 * s.wz, s.fz])
+    (warning,) = load(s.imu(force, **steady))[1].warnings
+    assert "ahead from behind" in warning
+    turned, _ = load(s.imu(force, **steady), warning.partition("give ")[2])
+    assert turned.samples[::4, 0] == pytest.approx(-force[:, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, 1, -1), (1, -1, 1), (-1, -1, -1)])
+@pytest.mark.parametrize("names", ["gyro_x gyro_y gyro_z", "roll_rate pitch_rate yaw_rate"])
+def test_the_body_s_lean_settles_the_signs_of_roll_and_pitch(load, names, signs):
+    rates = np.column_stack([0.01 * np.gradient(s.fy, s.t), -0.005 * np.gradient(s.fx, s.t), s.wz])
+    text = s.imu(s.FORCE * [-1, 1, 1], rates * signs, **{"speed (m/s)": s.speed, "bearing": s.heading})
+    for axis, name in zip("xyz", names.split(), strict=True):
+        text = text.replace(f"gyro_{axis}", name)
+    drive, findings = load(text)
+    assert drive.samples[::4, 3:] == pytest.approx(rates, abs=1e-6)
+    assert not findings.warnings
+
+
+def test_a_motorway_s_slight_bends_settle_the_yaw_rate_s_sign_and_unit(load):
+    wz = s.wz / 12
+    heading = 100 - np.degrees(np.cumsum(wz)) / s.RATE
+    text = "Time,Speed (m/s),Bearing,Lat Acc (m/s2),Long Acc (m/s2),Yaw Rate\n"
+    drive, _ = load(text + s.rows(s.t, s.speed + 20, heading, (s.speed + 20) * wz, s.fx, -np.degrees(wz)))
+    assert drive.samples[::4, 5] == pytest.approx(wz, abs=1e-6)
+
+
+def test_a_gyroscope_whose_yaw_is_another_axis_is_left_out_whole(load):
+    text = s.imu(rates=s.RATES[:, [0, 2, 1]], **PATH)
+    for axis, name in zip("xyz", ("Roll", "Pitch", "Yaw"), strict=True):
+        text = text.replace(f"gyro_{axis}", name)
+    drive, findings = load(text)
+    assert_is_the_drive(drive, "wx wy")
+    assert len(findings.warnings) == 1
+    assert "none of them was used" in findings.warnings[0]
 
 
 def test_a_gyroscope_follows_the_mapped_accelerometer(load):
@@ -158,6 +209,7 @@ REFUSALS = {
     "wrong sign": (s.imu(**PATH), "--map 'fy=-acc_y (m/s2)'", "fy against .* fails", 0, ""),
     "wrong unit": (s.imu(**PATH).replace("(m/s2)", "(g)"), "", "marked g, but behaves like m/s2", 0, ""),
     "wrong rate unit": (s.imu(**PATH).replace("rad/s", "deg/s"), "", "marked deg/s, but behaves like rad/s", 0, ""),
+    "miles as kilometres": (s.LOGS["racebox"][0].replace("Speed", "Speed (km/h)"), "", "behaves like mph", 0, ""),
     "counts": ("t,ax,ay,az\n" + s.rows(s.t, *(s.FORCE.T * 1670)), "--axes=x,y,z", "raw counts", 0, "wx wy wz speed"),
     "no forward": ("t,ax,ay,az\n" + s.rows(s.t, -s.fy, s.fx, s.fz), "", "which way", 1, "wx wy wz speed"),
     "no speed unit": ("time,speed,heading\n" + s.rows(s.t, s.kmh, s.heading), "", "speed has no unit", 0, "fz wx wy"),
@@ -227,8 +279,9 @@ def _retimed(stamps):
         45000.5 + np.round(s.t * 25) / 25 / 86400,
         s.t * 1e6,
         s.clock(86390),
+        [text.replace(".", ":") for text in s.clock(3590, "{:d}:{:d}:{:.3f}")],
     ],
-    ids=["lap clock", "stray stamp", "whole seconds", "spreadsheet date", "microseconds", "midnight"],
+    ids=["lap clock", "stray stamp", "whole seconds", "spreadsheet date", "microseconds", "midnight", "no zeros"],
 )
 def test_an_awkward_clock_is_mended(load, stamps):
     if not isinstance(stamps, list):
