@@ -111,6 +111,13 @@ class Player:
             self.fail(f"the driver stalled for {1000 * seconds:.0f} ms")
             self.state, self._source = State.at_rest(self.state.pose), None
 
+    def let_go(self, seconds: float) -> None:
+        """No frame has left for so long that the controller may be parking. To ask for the old pose would be a jump."""
+        if self.request in (Request.ENGAGE, Request.FOLLOW):
+            self.fail(f"the driver stalled for {1000 * seconds:.0f} ms, which is beyond the controller's watchdog")
+            self.state, self.request = State.at_rest(self.state.pose), Request.NOTHING
+            self._source, self._parking = None, False
+
     def _end(self, source: Approach | Timeline, now: float) -> None:
         self.state, self._source = State.at_rest(self.state.pose), None
         if not source.stopping and self._newest and (self._newest.start.pose == self.state.pose).all():

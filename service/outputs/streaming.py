@@ -17,6 +17,7 @@ from hexacue.service.outputs.pacer import Pacer
 from hexacue.service.outputs.player import Contact, Player, Request
 from hexacue.service.outputs.timeline import Piece
 from hexacue.signals.conventions import TICK, Array
+from hexacue.signals.settings import Positive
 
 __all__ = ["Contact", "Request", "StreamingDriver", "StreamingSettings"]
 
@@ -33,6 +34,8 @@ class StreamingSettings(DriverSettings):
     """Frames a second."""
     buffer: Annotated[float, Field(strict=True, ge=0, le=0.1)] = 0.01
     """How long after a setpoint its frames leave, s. A tick that is later than this is bridged by the braking tail."""
+    watchdog: Positive = 0.25
+    """The controller may begin to park after this long without a frame, s. Too short is safe, too long is a jolt."""
 
 
 class StreamingDriver(Driver):
@@ -47,6 +50,7 @@ class StreamingDriver(Driver):
         self._player = Player(platform, home, settings.buffer, settings.stall_tolerance)
         self._contact = Contact(False, home)
         self._period, self._tolerance = 1 / settings.rate, settings.stall_tolerance
+        self._watchdog = settings.watchdog
         self._longest_step = max(int(settings.rate * TICK), 1) * self._period
         self._hung_after = self._period + max(settings.stall_tolerance, settings.feedback_timeout)
         self._calls: deque[Callable[[], None]] = deque(maxlen=_WAITING_CALLS)
@@ -110,7 +114,9 @@ class StreamingDriver(Driver):
     def _frame(self, now: float) -> None:
         player = self._player
         elapsed, self._due = now - self._due, now
-        if elapsed > self._period + self._tolerance:
+        if elapsed > max(self._watchdog, 1.5 * self._period):
+            player.let_go(elapsed)
+        elif elapsed > self._period + self._tolerance:
             player.freeze(elapsed)
         self._attempt(self._hear, now)
         for _ in range(len(self._calls)):

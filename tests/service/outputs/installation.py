@@ -10,14 +10,15 @@ import tomli_w
 from tests.service.outputs.bench import driver_table
 from tests.service.running import PATIENCE, running, wait_for
 
-PATIENT = {"stall_tolerance": 30.0, "feedback_timeout": 2.0, "following_error": 0.2}  # with a busy machine
+# With a busy machine.
+PATIENT = {"stall_tolerance": 30.0, "feedback_timeout": 10.0, "watchdog": 10.0, "following_error": 0.2}
 
 
 class Emulation:
     def __init__(self, folder, config):
         self.log, self._figures = folder / "emulate.log", folder / "emulate.json"
         (folder / "emulate.toml").write_text(tomli_w.dumps(config))
-        arguments = ["emulate", "--config", "emulate.toml", "--watchdog", "2", "--json", self._figures.name]
+        arguments = ["emulate", "--config", "emulate.toml", "--watchdog", "10", "--json", self._figures.name]
         with self.log.open("w") as log:
             self.process = subprocess.Popen([sys.executable, "-m", "hexacue", *arguments], stderr=log, cwd=folder)
 

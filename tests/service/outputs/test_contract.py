@@ -132,6 +132,24 @@ def test_after_the_whole_process_has_frozen_the_platform_is_not_moved_again(benc
     assert stays_put(rig)
 
 
+@every_hardware_driver
+@pytest.mark.parametrize("holding", [False, True])
+def test_a_controller_that_began_to_park_during_a_freeze_is_not_sent_back(bench, name, holding):
+    rig = moving(bench(name))
+    if holding:
+        rig.supervisor.stop()
+        rig.run(0.6)
+    rig.stall(0.6, frames=False)
+    assert rig.controller.watchdog_trips == 1
+    rig.commands.clear()
+    rig.run(3, violent)
+    assert not rig.commands
+    assert rig.machine.legs == pytest.approx(rig.controller.park_legs, abs=1e-4)
+    rig.recover()
+    rig.engage()
+    rig.check_frames()
+
+
 @pytest.mark.parametrize("name", ["moog", "udp"])  # slower and faster than the tick
 @pytest.mark.parametrize("frames", [True, False])
 def test_missed_ticks_within_the_tolerance_cause_no_fault_and_no_lasting_delay(bench, name, frames):
