@@ -1,0 +1,100 @@
+import re
+
+import numpy as np
+import pytest
+
+from hexacue.hexapod.assessment import limit_use, score_motion
+from hexacue.hexapod.kinematics import leg_lengths
+from hexacue.hexapod.platform import load_platform
+from hexacue.models.registry import ALGORITHMS
+from hexacue.signals.conventions import GRAVITY
+from hexacue.signals.drive import read_drive
+from hexacue.signals.motion import Motion, read_motion
+from hexacue.signals.profile import PROFILES
+
+HEADER = "t,x,y,z,roll,pitch,yaw,vx,vy,vz,vroll,vpitch,vyaw,ax,ay,az,aroll,apitch,ayaw,leg1,leg2,leg3,leg4,leg5,leg6"
+
+
+def slalom(rate=20):
+    """Three seconds on a clock that does not start at zero."""
+    t = np.arange(3 * rate + 1) / rate
+    rows = (f"{100 + now:.3f},0,{1.5 * np.sin(2 * now):.6f},{GRAVITY},0,0,{0.1 * np.sin(2 * now):.6f}" for now in t)
+    return "\n".join(["t,fx,fy,fz,wx,wy,wz", *rows, ""])
+
+
+def with_fx(value):
+    return slalom().replace("\n101.000,0,", f"\n101.000,{value},")
+
+
+@pytest.fixture(autouse=True)
+def drive(tmp_path):
+    (path := tmp_path / "drive.csv").write_text(slalom())
+    return path
+
+
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS, pytest.param("optimal", marks=pytest.mark.slow)])
+def test_each_algorithm_writes_a_motion_that_keeps_the_contract(hexacue, platform, drive, tmp_path, algorithm):
+    printed = hexacue("cue", drive, "-o", "motion.csv", "--algorithm", algorithm).stdout
+    header, *rows = (tmp_path / "motion.csv").read_text().splitlines()
+    assert header == HEADER
+    assert [float(row.split(",")[0]) for row in rows] == pytest.approx(np.arange(301) / 100)
+    assert all(re.fullmatch(r"-?\d+\.\d{12,}", cell) for row in rows for cell in row.split(","))
+
+    motion, loaded = read_motion(tmp_path / "motion.csv"), read_drive(drive)
+    assert not np.any([motion.pose[0], motion.velocity[0]])
+    assert motion.legs == pytest.approx(leg_lengths(platform, motion.pose), abs=1e-11)
+    assert limit_use(platform, motion).within_limits
+    error = score_motion(platform, PROFILES["road"], loaded, motion).cue_error
+    assert f"cue error {error:.3f}" in printed
+    assert abs(motion.pose).max() > 0.01
+    if algorithm != "imitation":  # which does a slalom no good; test_imitation.py judges it on a road
+        assert error < score_motion(platform, PROFILES["road"], loaded, Motion(*np.zeros((4, 301, 6)))).cue_error
+
+
+def test_platform_profile_and_a_fast_drive_reach_the_motion(hexacue, drive, tmp_path):
+    drive.write_text(slalom(rate=1000))
+    flags = ["--algorithm", "washout", "--platform", "hexapod-340", "--profile", "track"]
+    printed = hexacue("cue", drive, "-o", "motion.csv", *flags).stdout
+    small, motion = load_platform("hexapod-340"), read_motion(tmp_path / "motion.csv")
+    assert len(motion) == 301
+    assert motion.legs == pytest.approx(leg_lengths(small, motion.pose), abs=1e-11)
+    assert f"cue error {score_motion(small, PROFILES['track'], read_drive(drive), motion).cue_error:.3f}" in printed
+
+
+@pytest.mark.slow
+def test_only_preview_lets_a_row_depend_on_later_ones(hexacue, drive, tmp_path):
+    def rows(text, preview):
+        drive.write_text(text)
+        hexacue("cue", drive, "-o", "motion.csv", "--preview", preview)
+        return (tmp_path / "motion.csv").read_text().splitlines()[1:]
+
+    plain, bumped = rows(slalom(), 0), rows(with_fx(2), 0)
+    assert plain[:96] == bumped[:96]  # interpolation at 20 Hz brings the bump forward to 0.96 s
+    assert plain[96] != bumped[96]
+    assert rows(slalom(), 10)[:96] != rows(with_fx(2), 10)[:96]
+
+
+def test_a_spike_is_named_and_breaks_no_limit(hexacue, platform, drive, tmp_path):
+    drive.write_text(with_fx(9999))
+    assert "fx = 9999 at 1.00 s" in hexacue("cue", drive, "-o", "motion.csv").stderr
+    assert limit_use(platform, read_motion(tmp_path / "motion.csv")).within_limits
+
+
+BAD = {
+    "one row": ("t,fx,fy,fz,wx,wy,wz\n0,0,0,9.8,0,0,0\n", [], "two or more rows"),
+    "NaN": (with_fx("nan"), [], "line 22: fx"),
+    "absurd": (with_fx(1e300), [], "fx = 1e+300 at 1.00 s"),
+    "algorithm": (slalom(), ["--algorithm", "best"], "no algorithm 'best'"),
+    "model": (slalom(), ["--model", "drive.csv"], "not a Hexacue ONNX model"),
+    "preview": (slalom(), ["--preview", "-1"], "preview"),
+    "optimal live": (slalom(), ["--algorithm", "optimal", "--as-live"], "cannot run live"),
+    "own input": (slalom(), ["-o", "drive.csv"], "would be overwritten"),
+}
+
+
+@pytest.mark.parametrize(("text", "flags", "message"), BAD.values(), ids=BAD)
+def test_bad_input_is_named_and_no_file_changes(hexacue, drive, tmp_path, text, flags, message):
+    drive.write_text(text)
+    (tmp_path / "motion.csv").write_text("precious")
+    assert message in hexacue("cue", drive, "-o", "motion.csv", *flags, status=2).stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"drive.csv": text, "motion.csv": "precious"}
