@@ -66,7 +66,8 @@ def read_clock(column: Column, numbers: Array | None, told_unit: str | None) -> 
         return None
     if numbers is not None and not pair:
         stated = column.meaning.unit if column.unit_told else told_unit or column.meaning.unit
-        if stated in (None, "s") and not (told_unit or column.unit_told) and _is_hhmmss(table, known):
+        if stated in (None, "s") and not (told_unit or column.unit_told) and (scale := _hhmmss_scale(table, known)):
+            stamps = stamps / scale
             stamps = stamps // 10000 * 3600 + stamps // 100 % 100 * 60 + stamps % 100
             label = f"{column.name} as HHMMSS"
         else:
@@ -115,11 +116,15 @@ def _times_of_day(column: Column) -> Array:
     return np.fromiter(map(seconds, range(len(texts)), texts), np.float64)
 
 
-def _is_hhmmss(table: Table, stamps: Array) -> bool:
-    if not (stamps.min() >= 0 and stamps.max() < 240000 and (stamps % 100 < 60).all()):
-        return False
-    steps = np.diff(stamps)
-    return is_vbo(table) or bool(stamps.max() > 1000 and usual_step(stamps) <= 1 and (abs(steps - 40.5) <= 0.6).any())
+def _hhmmss_scale(table: Table, stamps: Array) -> int | None:
+    """What a second counts, if the stamps are HHMMSS: more than 1 where the decimal point is left out."""
+    for scale in (1,) if is_vbo(table) else (1, 100, 1000):
+        if stamps.min() >= 0 and stamps.max() < 240000 * scale and (stamps % (100 * scale) < 60 * scale).all():
+            steps = np.diff(stamps) / scale
+            jumps = any((abs(steps - jump) <= 0.6).any() for jump in (40.5, 4040.5))  # at a full minute or hour
+            if is_vbo(table) or (jumps and stamps.max() > 1000 * scale and usual_step(stamps) <= scale):
+                return scale
+    return None
 
 
 def _bare_unit(column: Column, stamps: Array, findings: Findings) -> str:

@@ -124,7 +124,14 @@ def _recognised(table: Table) -> Iterator[Column]:
                 meaning = replace(meaning, unit="rad/s")
             # An iPhone reports the opposite of specific force.
             opposite = meaning.role in ("sensor_force", "gravity") and (is_iphone or _APPLE.match(table.names[index]))
+            if meaning.role in ("latitude", "longitude"):
+                opposite = _is_south_or_west(sample, index)
             yield Column(table, index, meaning, -1 if opposite else 1)
+
+
+def _is_south_or_west(sample: list[list[str]], index: int) -> bool:
+    """Whether a position has no sign, but a letter in the next column that stands for a minus."""
+    return any(row[index + 1 :][:1] in (["S"], ["W"]) and "-" not in row[index] for row in sample)
 
 
 def _recorded_on_iphone(table: Table) -> bool:
@@ -139,7 +146,8 @@ def _description(table: Table, index: int) -> tuple[str, str]:
     text, unit = split_name(table.names[index])
     if text in ("x", "y", "z"):  # the sensor's name is in an empty column before them, or is the file's name
         before = words(table.names[index - 1 - "xyz".index(text)]) if table.names.count(text) > 1 else ""
-        text = f"{before or words(table.path.stem)} {text}"
+        is_racerender = any(name in table for name in ("KPH", "MPH", "GPS_Update"))
+        text = f"{'g force' if is_racerender else before or words(table.path.stem)} {text}"
     if is_vbo(table):
         section = re.search(r"\[header\]\n(.*?)\n\[", "\n".join(table.preamble), re.DOTALL | re.IGNORECASE)
         lines = [line.split() for line in section[1].splitlines() if line.strip()] if section else []

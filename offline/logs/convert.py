@@ -68,7 +68,7 @@ def _convert(log: Log, force: Triple | None, rate: Triple | None, course: Course
     if yaw_source == "gyroscope":
         measured.add("wz")
     if absent := [role for role in CHANNELS if role not in dict(findings.notes)]:
-        findings.note("at rest", ", ".join(absent) + ": the log has none")
+        findings.note("at rest", ", ".join(absent) + ": found no column")
     if force and force.present[0].lacks_gravity:
         measured.discard("fz")
     failures = check_physics(checked, course, measured, findings)

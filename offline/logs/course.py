@@ -12,6 +12,7 @@ from hexacue.offline.logs.fits import RATE_FLOOR, SLOW_STEP, clear_sign, fit, sl
 from hexacue.offline.logs.log import Log
 from hexacue.offline.logs.units import unit_size
 from hexacue.signals.conventions import TICK, Array, ticks
+from hexacue.signals.exceptions import InputError
 
 MOVING = 2.0  # m/s: any slower, and a satellite heading is noise
 POSITIONS = "the positions"  # as the source of a turn: differenced twice, so only its slow part is good
@@ -138,6 +139,11 @@ def _with_heading(log: Log, course: Course) -> Course:
     heading, unit = angle(log, column, degrees_above=6.3)
     turn = -np.gradient(heading, TICK)
     sign = 0.0 if course.turn is None else clear_sign(fit(course.slow(turn), course.slow(course.turn), RATE_FLOOR))
+    if sign < 0 and unit == "deg" and not (column.mapped or log.options.force):
+        raise InputError(
+            f"{log.name}: {column.name} turns against the positions, so one of them is mirrored. If it runs clockwise, "
+            f"like a compass, give {column.flag('heading')}; if anticlockwise, {column.flag('heading', -1)}"
+        )
     presumed = not (sign or column.mapped or is_vbo(column.table) or _COMPASS.search(column.name))
     if column.mapped or (unit == "deg" and not sign):  # a compass. In radians it is as likely to run the other way.
         sign = 1.0

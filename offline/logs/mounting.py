@@ -159,11 +159,12 @@ def _from_motion(
     if has_gravity:
         together = ((expected - expected.mean(axis=0)) * [*clear, 0]).T @ changes / len(measured)
         together += np.outer(expected.mean(axis=0), mean)
-    else:  # where nothing else tells, z is up
-        together = (expected * [*clear, 0]).T @ changes / len(measured) + np.diag([0, 0, 1e-6])
+    else:
+        together = (expected * [*clear, 0]).T @ changes / len(measured)
+        together[2] = 1e-6 * _likely_up(force, measured)  # counts only where nothing else tells
     left, sizes, right = np.linalg.svd(together)
     mirrored = np.linalg.det(left @ right) < 0
-    plainly = not all(force.columns) or (has_gravity and all(clear) and sizes[2] > FORCE_FLOOR**2 / 2)
+    plainly = all(clear) and (not all(force.columns) or (has_gravity and sizes[2] > FORCE_FLOOR**2 / 2))
     best = np.asarray(left @ np.diag([1, 1, -1 if mirrored and not plainly else 1]) @ right)
     axes = _nearest_square(best)
     backward, mirror, upside_down = (spell_axes(axes * (1 - 2 * reversed_)[:, None]) for reversed_ in np.eye(3))
@@ -181,6 +182,13 @@ def _from_motion(
         told, other = ("left from right", mirror) if by_gyro or not clear[1] else ("ahead from behind", backward)
         findings.warn(f"the axes were taken as right-handed to tell {told}. If not, as on iPhones, give --axes={other}")
     return best, expected
+
+
+def _likely_up(force: Triple, measured: Array) -> Array:
+    """Without gravity: z, unless another axis is far calmer, as a game's y is."""
+    spreads = measured.std(axis=0)
+    is_z = force.is_standard or spreads[2] < max(2 * spreads.min(), FORCE_FLOOR)
+    return np.asarray(np.eye(3)[2 if is_z else spreads.argmin()])
 
 
 def _from_gravity(

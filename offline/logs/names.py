@@ -98,7 +98,8 @@ def recognise(text: str, unit: str) -> Meaning | None:
 
 def _sensor_axis(text: str, unit: str) -> Meaning | None:
     for role, core in _SENSORS.items():
-        if found := re.search(rf"\b(?:([xyz]) ?(?:axis )?{core}|{core} ?(?:axis )?([xyz]))\b", text):
+        # A v or b after the axis stands for the vehicle's or the body's frame.
+        if found := re.search(rf"\b(?:([xyz]) ?(?:axis )?{core}|{core} ?(?:axis )?([xyz])[vb]?)\b", text):
             return _sensor(role, found[1] or found[2], text, found, unit)
     if found := re.search(r"\b([afgw]) ?([xyz])\b", text):
         role = "sensor_force" if stated_unit("force", text, unit) else _LETTERS[found[1]]
@@ -115,7 +116,7 @@ def _sensor(role: str, letter: str, text: str, found: re.Match[str], unit: str) 
     rest, suffix = _unit_suffix(_quantity(role), _without(text, found))
     if _NOT_MOTION.search(rest) or _measures_otherwise(_quantity(role), unit):
         return None
-    core = re.sub(f"^{letter}|{letter}$", "", found[0]).replace(" ", "")
+    core = re.sub(f"^{letter}|{letter}(?=[vb]?$)", "", found[0]).replace(" ", "")
     usual = {"gforce": "g", "gf": "g", "f": "m/s2", "w": "rad/s", "angularvelocity": "rad/s"}.get(core)
     rank = bool(_NO_GRAVITY.search(rest)) + 2 * ("uncalibrated" in rest)
     stated = find_unit(_quantity(role), unit) or suffix

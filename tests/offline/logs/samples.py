@@ -188,6 +188,23 @@ LOGS = {
         + "# Session End\n",
         "wx wy",
     ),
+    "racerender": (
+        "Time,Latitude,Longitude,KPH,X,Y,Z\n" + rows(t, latitude, longitude, kmh, -gy, gx, gz),
+        "wx wy",
+    ),
+    "oxts": (
+        "Time (s),Velocity forward (m/s),Heading (deg)"
+        + "".join(f",Acceleration {axis}v (m/s²)" for axis in "XYZ")
+        + "".join(f",Angular rate {axis}v (deg/s)" for axis in "XYZ")
+        + "\n"
+        + rows(t, speed, heading, fx, -fy, -fz, dx, -dy, -dz),
+        "",
+    ),
+    "hemisphere-letters": (
+        "time,lat,N/S,lon,E/W,speed (m/s),lat_g,lon_g\n"
+        + rows(t, latitude, ["N"] * len(t), 90 - longitude, ["W"] * len(t), speed, gy, gx),
+        "fz wx wy",
+    ),
     "laptimer": (
         "Harry's GPS LapTimer\nINDEX,DATE,TIME,TIME_LAP,SPEED_KPH,SPEED_MPH,HEADING_DEG,LATERALG,LINEALG\n"
         + rows(t * RATE, ["04-MAR-25"] * len(t), clock(40000), t % 25, kmh, mph, heading, -gy, gx),

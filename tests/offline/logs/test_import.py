@@ -133,6 +133,24 @@ def test_a_heading_that_runs_anticlockwise_never_swaps_left_and_right_in_silence
     assert_is_the_drive(load(text, warning.partition("give ")[2])[0], "fz wx wy")
 
 
+def test_mirrored_positions_never_overrule_a_compass(load):
+    text = "time,latitude,longitude,speed (m/s),bearing,lat_g,lon_g\n"
+    text += s.rows(s.t, s.latitude, -s.longitude, s.speed, s.heading, s.gy, s.gx)
+    assert_is_the_drive(load(text, advice(load, text, "turns against the positions")[0])[0], "fz wx wy")
+
+
+@pytest.mark.parametrize("axes", [(1, 1), (-1, -1)])
+def test_two_axes_on_a_straight_road_are_taken_as_right_handed(load, axes):
+    sway = 0.1 * np.sin(3 * s.t)
+    text = "t,speed (m/s),acc_x (m/s2),acc_y (m/s2)\n" + s.rows(s.t, s.speed, -axes[0] * sway, axes[1] * s.fx)
+    assert load(text)[0].samples[::4, 1] == pytest.approx(sway, abs=1e-6)
+
+
+def test_a_game_whose_y_is_up_is_offered_its_axes(load):
+    text = "time,speed (m/s),accG_x,accG_y,accG_z\n" + s.rows(s.t, s.speed, s.gy, s.gz - 1, s.gx)
+    assert_is_the_drive(load(text, advice(load, text, "does not settle")[0])[0], "wx wy")
+
+
 def test_at_a_steady_speed_it_says_that_forward_is_a_guess(load):
     steady = {"speed (m/s)": s.zero + 18, "bearing": s.heading}
     force = np.column_stack([-0.3 * np.sin(s.t), 18 * s.wz, s.fz])
@@ -280,8 +298,9 @@ def _retimed(stamps):
         s.t * 1e6,
         s.clock(86390),
         [text.replace(".", ":") for text in s.clock(3590, "{:d}:{:d}:{:.3f}")],
+        [text.replace(".", "") for text in s.clock(43190, "{:02d}{:02d}{:06.3f}")],
     ],
-    ids=["lap clock", "stray stamp", "whole seconds", "spreadsheet date", "microseconds", "midnight", "no zeros"],
+    ids=["lap clock", "stray stamp", "whole seconds", "spreadsheet", "microseconds", "midnight", "no zeros", "packed"],
 )
 def test_an_awkward_clock_is_mended(load, stamps):
     if not isinstance(stamps, list):
