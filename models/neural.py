@@ -1,6 +1,7 @@
 """The closed-loop network, run through ONNX."""
 
 import struct
+from typing import TypeVar
 
 import numpy as np
 
@@ -33,8 +34,10 @@ _HANDOVER_DECAY = 0.97  # a tick
 # With cold caches, struct turns numbers into float32 in a fraction of numpy's time.
 _STATE_AND_TARGET, _SPEED = struct.Struct("24f"), struct.Struct("3f")
 
+Speed = TypeVar("Speed", float, Array)
 
-def speed_inputs(speed: float | Array) -> tuple[float | Array, ...]:
+
+def speed_inputs(speed: Speed) -> tuple[float, Speed, Speed]:
     """A flag that the speed is known, then the speed on a walking scale and on a driving scale."""
     size = abs(speed)
     return 1.0, size / (size + 3), size / (size + 25)

@@ -151,7 +151,7 @@ class _Episode:
             return 0
         if draw > 1 - _FULL_PREVIEW_SHARE:
             return LONGEST
-        return round(np.exp(self._random.uniform(np.log(8), np.log(LONGEST))))
+        return round(float(np.exp(self._random.uniform(np.log(8), np.log(LONGEST)))))
 
     def _poor_preview(self, other: Lesson) -> tuple[Array, Array | None]:
         """What is expected at each tick, and any offset by which a forecast joins the present before fading out."""

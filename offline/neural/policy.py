@@ -90,7 +90,7 @@ def encode(net: Layers, frame: Frame, signals: jax.Array, context: jax.Array) ->
 
 def act(net: Layers, frame: Frame, state: jax.Array, encoded: tuple[jax.Array, ...]) -> jax.Array:
     """The pose's acceleration, for a state of pose and velocity."""
-    weights = _parts(net, frame.state @ net.wide[:STATE])
+    weights = _parts(net, jnp.matmul(frame.state, net.wide[:STATE]))
     first, value, linear = (state @ matrix + rest for matrix, rest in zip(weights, encoded, strict=True))
     gains = jnp.tanh(jax.nn.silu(first) @ net.second + net.second_bias)
     return linear + (value * gains) @ net.last

@@ -46,7 +46,9 @@ def test_it_beats_the_washout_and_gains_from_preview(each_platform, kind, profil
 
 def test_a_mirrored_drive_gives_the_mirrored_motion(setup, town):
     drive = town[: ticks(12)]
-    motion, mirrored = (cue("neural", d, setup, 1).motion for d in (drive, replace(drive, samples=drive.samples * MIRROR)))
+    motion, mirrored = (
+        cue("neural", d, setup, 1).motion for d in (drive, replace(drive, samples=drive.samples * MIRROR))
+    )
     assert abs(motion.pose).max() > 0.01
     assert mirrored.pose * MIRROR == pytest.approx(motion.pose, abs=1e-5)
 
@@ -66,7 +68,9 @@ def test_it_settles_at_neutral_after_a_drive(setup, town, preview):
     assert abs(motion.velocity[-100:]).max() < 1e-3
 
 
-@pytest.mark.parametrize("steady", [[0.05, -0.05, 0.05, 0.002, 0.002, 0.002], [-2, 3, 0, 0, 0, 0.2]], ids=["bias", "bend"])
+@pytest.mark.parametrize(
+    "steady", [[0.05, -0.05, 0.05, 0.002, 0.002, 0.002], [-2, 3, 0, 0, 0, 0.2]], ids=["bias", "bend"]
+)
 def test_a_steady_input_gives_a_steady_pose(setup, steady):
     cued = cue("neural", Drive(np.tile(REST + steady, (ticks(50), 1))), setup)
     assert abs(cued.motion.velocity[-500:]).max() < 2e-3
