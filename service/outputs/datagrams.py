@@ -37,6 +37,12 @@ def resolve(settings: AddressSettings) -> tuple[socket.AddressFamily, Any]:
     return family, address
 
 
+def listen_address(controller: str) -> str:
+    """Where to listen for the controller at this IP address."""
+    address = ip_address(controller)
+    return controller if address.is_loopback else "0.0.0.0" if address.version == 4 else "::"
+
+
 class Datagrams:
     def __init__(self, settings: AddressSettings) -> None:
         family, self._address = resolve(settings)
@@ -45,11 +51,10 @@ class Datagrams:
         self._socket.setblocking(False)
         # Only a connected socket hears of a closed port. But feedback to a fixed port may come from any other.
         self._connects, self._connected = settings.listen_port is None, False
-        self._trouble, self._trouble_ends = "", 0.0
+        self._trouble, self._trouble_began, self._trouble_ends = "", 0.0, 0.0
         if settings.listen_port is not None:
-            host = self._address[0]
             try:
-                self._socket.bind((host if ip_address(host).is_loopback else "", settings.listen_port))
+                self._socket.bind((listen_address(self._address[0]), settings.listen_port))
             except OSError as error:
                 self._socket.close()
                 raise InputError(
@@ -59,6 +64,11 @@ class Datagrams:
 
     def trouble(self, now: float) -> str | None:
         return self._trouble if now < self._trouble_ends else None
+
+    @property
+    def outage(self) -> float:
+        """How long the controller was seen to be out of reach in the newest trouble, s."""
+        return self._trouble_ends - _TROUBLE_LASTS - self._trouble_began
 
     def send(self, packet: bytes, now: float) -> None:
         try:
@@ -89,5 +99,7 @@ class Datagrams:
         self._socket.close()
 
     def _note(self, error: OSError, now: float) -> None:
+        if now >= self._trouble_ends:
+            self._trouble_began = now
         self._trouble = f"cannot reach the controller at {self.name} ({error.strerror}). Check its power and address"
         self._trouble_ends = now + _TROUBLE_LASTS

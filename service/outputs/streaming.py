@@ -50,12 +50,12 @@ class StreamingDriver(Driver):
         self._player = Player(platform, home, settings.buffer, settings.stall_tolerance)
         self._contact = Contact(False, home)
         self._period, self._tolerance = 1 / settings.rate, settings.stall_tolerance
-        self._watchdog = settings.watchdog
+        self._watchdog = max(settings.watchdog, 1.5 * self._period)
         self._longest_step = max(int(settings.rate * TICK), 1) * self._period
         self._hung_after = self._period + max(settings.stall_tolerance, settings.feedback_timeout)
         self._calls: deque[Callable[[], None]] = deque(maxlen=_WAITING_CALLS)
         self._resets_asked = self._resets_done = 0
-        self._due = self._parked_at = time.monotonic()
+        self._due = self._parked_at = self._sent_at = time.monotonic()
         # An earlier run may have left a platform without feedback anywhere, and a moment ago.
         self._first_start = self._due + (0.0 if self.feedback else self.park_time)
         # The thread replaces these together: the report, its own latched fault, and the resets that both include.
@@ -114,8 +114,8 @@ class StreamingDriver(Driver):
     def _frame(self, now: float) -> None:
         player = self._player
         elapsed, self._due = now - self._due, now
-        if elapsed > max(self._watchdog, 1.5 * self._period):
-            player.let_go(elapsed)
+        if (silence := now - self._sent_at) > self._watchdog:
+            player.let_go(silence)
         elif elapsed > self._period + self._tolerance:
             player.freeze(elapsed)
         self._attempt(self._hear, now)
@@ -123,7 +123,8 @@ class StreamingDriver(Driver):
             self._attempt(self._calls.popleft())
         # The platform has stood still through any missed frames, so it must not be sent their motion all at once.
         state = player.advance(min(elapsed, self._longest_step), now)
-        self._attempt(self.send, now, self._request(now), state)
+        if self._attempt(self.send, now, self._request(now), state):
+            self._sent_at = now
         powered, _, pose, received, fault = self._contact
         report = Report(pose, received, player.engaged, fault, powered, None if self.feedback else state.pose)
         self._published = report, player.fault, self._resets_done
@@ -131,11 +132,13 @@ class StreamingDriver(Driver):
     def _request(self, now: float) -> Request:
         return self._player.request if now >= self._first_start else Request.NOTHING
 
-    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
+    def _attempt(self, action: Callable[..., None], *arguments: object) -> bool:
         try:
             action(*arguments)
         except Exception as error:  # the thread must live on, to brake and to take a reset
             self._player.fail(f"the driver raised {error!r:.200}")
+            return False
+        return True
 
     def _hear(self, now: float) -> None:
         contact = self.receive(now, self._request(now))

@@ -115,12 +115,13 @@ class UdpDriver(StreamingDriver):
             self._take(packet, now)
             stopped |= bool(self._flags.get("emergency_stop"))  # however briefly
         lost = self._line.trouble(now)
+        parking = lost and self._line.outage > self._watchdog
         if self._feedback and now - self._received > self._timeout:
             lost = self._misread or lost or f"no feedback comes from {self._line.name}. Check its power and address"
         enabled = bool(self._flags.get("enabled", True))
         awaited = request is Request.PARK and "enable" in self._sent and "enabled" in self._flags
-        # Once braked, a lost controller is let go. Were it to restart, it must not find a stream that tells it to move.
-        powered = (request in (Request.ENGAGE, Request.FOLLOW) or awaited) and not (lost and self._resting)
+        # A lost controller is let go once it is braked or parks by itself. On its return it must not be told to move.
+        powered = (request in (Request.ENGAGE, Request.FOLLOW) or awaited) and not (parking or (lost and self._resting))
         start = self._park_pose if self._pose is None else self._pose
         fault = lost or ("the emergency stop is pressed" if stopped else None)
         return Contact(powered and enabled and not stopped, start, self._pose, self._received, fault)

@@ -184,6 +184,35 @@ def test_a_lost_controller_is_a_fault_and_its_return_moves_nothing(bench, name):
     rig.check_frames()
 
 
+@every_hardware_driver
+def test_a_controller_that_returns_during_the_braking_is_not_moved(bench, name):
+    rig = moving(bench(name))
+    rig.kill()
+    rig.run(0.35, violent)
+    rig.commands.clear()
+    rig.boot()
+    assert not rig.pipeline.guard.at_rest
+    rig.run(2, violent)
+    assert rig.state == "fault"
+    assert not rig.commands
+
+
+@pytest.mark.parametrize("name", ["thanos", "udp-legs"])
+def test_frames_that_could_not_be_sent_for_a_while_do_not_resume_by_themselves(bench, name, monkeypatch):
+    rig = moving(bench(name))
+    with monkeypatch.context() as patch:
+        patch.setattr(rig.driver, "send", lambda *_: 1 / 0)
+        rig.run(1, violent)
+    assert rig.controller.watchdog_trips == 1
+    rig.commands.clear()
+    rig.run(2.5, violent)
+    assert rig.state == "fault"
+    assert not rig.commands
+    rig.recover()
+    rig.engage()
+    rig.check_frames()
+
+
 @pytest.mark.parametrize("name", ["moog", "thanos", "udp"])
 def test_a_controller_that_boots_late_needs_reset_and_engage(bench, name):
     rig = bench(name, booted=False)
