@@ -54,6 +54,7 @@ class Guard:
         bounds = {name: self._envelope.outputs[name] for name in ("rows", "low", "high")}
         self._projection = Projection(platform, {"pose": self._memory[_POSE], "proposal": self._proposal, **bounds})
         self.reserve_ticks = 0  # on which nothing but the reserve stop would do
+        self.last_step: Step | None = None
         self.reset(np.zeros(6) if pose is None else pose)
 
     def reset(self, pose: ArrayLike) -> None:
@@ -130,7 +131,8 @@ class Guard:
         result.setflags(write=False)
         self._memory[:] = result[:_MEMORY]
         self.state = after = State(result[_POSE], result[_VELOCITY], result[_ACCELERATION])
-        return Step(before.pose, before.velocity, after.acceleration, result[_LEGS], result[_FELT], changed)
+        self.last_step = Step(before.pose, before.velocity, after.acceleration, result[_LEGS], result[_FELT], changed)
+        return self.last_step
 
 
 @cache

@@ -65,6 +65,8 @@ class Supervisor:
         pipeline.guard.reset(link.home if link.report.pose is None else link.report.pose)
         parked = self._is_at(link.home) or self._is_at(link.park_goal)
         self.machine = StateMachine(PARKED if parked else HOLDING, "the service started here")
+        if link.problem and link.report.pose is None:  # or a pose that came before the first tick would be jumped from
+            self.fail(link.problem)
         self.shutting_down = False
         self._script: Jog | Replay | None = None  # moves an engaged platform, in place of the input
         self.last_replay: Replay | None = None
@@ -176,6 +178,8 @@ class Supervisor:
             self.pipeline.algorithm.fall_back("keeps overrunning the tick", self.pipeline.guard.state)
 
     def step(self) -> Step:
+        guard = self.pipeline.guard
+        before = guard.state
         try:
             self.pipeline.begin_tick()
             self._raise_events()
@@ -184,7 +188,8 @@ class Supervisor:
             if self.machine.state is not FAULT:
                 log.exception("the step failed")
             self.fail(f"the service failed with {error!r:.200}")
-            step = self.pipeline.brake()
+            # If the guard has already made this tick's step, a second one would be a jump.
+            step = self.pipeline.brake() if guard.state is before or guard.last_step is None else guard.last_step
         self.machine.ticks += 1
         self.guard_actions += step.guard_active
         return step

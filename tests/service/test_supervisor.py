@@ -3,12 +3,14 @@ import time
 import numpy as np
 import pytest
 
+from hexacue.hexapod.equations import advance
 from hexacue.hexapod.platform import reach
 from hexacue.models.washout import Washout
 from hexacue.service.outputs.driver import Report
 from hexacue.service.outputs.emulated import EmulatedDriver
 from hexacue.service.status import explain
 from hexacue.service.supervisor import Refused
+from hexacue.signals.conventions import TICK
 from hexacue.signals.exceptions import InputError
 from tests.service.rig import NEUTRAL, PLATFORM, Rig, column, is_still, peak_jerk, slalom, violent
 
@@ -370,3 +372,30 @@ def test_a_controller_that_boots_late_is_a_fault_until_reset_takes_up_its_pose()
     rows = rig.run(0.1, slalom)
     assert (rows[0].state, rows[0].step.pose[0]) == ("holding", 0.1)
     assert is_still(rows)
+
+
+def test_a_pose_that_comes_between_the_start_and_the_first_tick_is_not_jumped_from():
+    class JustTooLate(Puppet):
+        def __init__(self, settings, platform):
+            super().__init__(settings, platform)
+            self.override = {"pose": None}
+
+    rig = Rig(driver=JustTooLate, pose=NEUTRAL)
+    rig.driver.override = {}
+    with pytest.raises(Refused, match="not reported its pose"):
+        rig.supervisor.engage()
+    rig.reset()
+    assert rig.run(0.1)[0].step.pose == pytest.approx(NEUTRAL)
+
+
+def test_an_error_after_the_guard_has_moved_on_skips_no_tick(monkeypatch):
+    rig = Rig.ready()
+    rig.run(2, slalom)
+    cue = rig.pipeline.cue
+    monkeypatch.setattr(rig.pipeline, "cue", lambda: (cue(), 1 / 0))
+    rig.run(2, slalom)
+    assert "ZeroDivisionError" in rig.cause
+    pose, velocity, acceleration = (column(rig.rows, name) for name in ("pose", "velocity", "acceleration"))
+    assert pose[1:] == pytest.approx(advance(pose, velocity, acceleration, TICK)[0][:-1], abs=1e-9)
+    assert is_still(rig.rows[-5:])
+    rig.check_limits()
