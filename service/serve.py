@@ -17,6 +17,7 @@ from hexacue.service.logs import background_logging
 from hexacue.service.notify import Notifier
 from hexacue.service.ports import Ports
 from hexacue.service.realtime import enter_realtime
+from hexacue.service.state_machine import Event
 from hexacue.service.ticker import start_ticker
 from hexacue.service.web.feed import Feed
 from hexacue.signals.conventions import TICK
@@ -24,6 +25,9 @@ from hexacue.signals.ports import Port, host_and_port
 
 _FIRST_REPORT = 2.0  # s to wait for the platform's pose, before starting in `fault`
 _LAST_BRAKING = 5.0  # s that a tick which raises errors gets to bring the platform to rest
+_ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
+# By default these suspend or kill a process at once, which would stop a moving platform dead. The first is Ctrl-Z.
+_IGNORED = (signal.SIGTSTP, signal.SIGTTOU, signal.SIGUSR1, signal.SIGUSR2)
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +52,7 @@ def serve(config: Config) -> None:
         log.info("live view and metrics on http://%s/", host_and_port(*listener.getsockname()[:2]))
         if cueing.perturbation:
             log.warning("sensor errors are added to the input: %s", cueing.perturbation)
-        if config.engage:
+        if config.engage and daemon.supervisor.machine.allows(Event.ENGAGE):
             daemon.supervisor.engage()
         else:
             log.info("%s; `hexacue ctl engage` starts the motion", daemon.supervisor.machine.state)
@@ -68,7 +72,9 @@ def _run(daemon: Daemon, notifier: Notifier) -> None:
     signals: list[int] = []
     failure: Exception | None = None
     give_up_at = math.inf
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in _IGNORED:
+        signal.signal(number, signal.SIG_IGN)
+    for number in _ENDING:
         # These stay until the process ends, so that a second signal cannot cut the parking or the closing short.
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda received, _: signals.append(received))

@@ -117,7 +117,7 @@ def test_a_backlog_is_not_played_late(service):
     assert row.extra["input_age"] < 0.2
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGQUIT])
 def test_a_signal_parks_a_raised_platform_and_the_stream_goes_on_until_then(tmp_path, number):
     config = QUICK | {"driver": QUICK["driver"] | {"start_pose": [0, 0, -0.34, 0, 0, 0]}}
     with running(tmp_path, config, ["--engage"]) as service:
@@ -128,6 +128,16 @@ def test_a_signal_parks_a_raised_platform_and_the_stream_goes_on_until_then(tmp_
         assert not service.client.request("engage")["ok"]
         last = service.last_rows()[-1]
         assert (last.state, last.pose[2], last.velocity.any()) == ("parked", -0.35, False)
+        service.check_stream()
+
+
+def test_neither_ctrl_z_nor_a_stray_signal_cuts_the_motion_off(tmp_path):
+    with running(tmp_path, QUICK, ["--engage"], process_group=0) as service:  # as a shell starts it
+        service.until("active", push=[1, 0, 0])
+        for number in (signal.SIGUSR1, signal.SIGUSR2, signal.SIGTSTP, signal.SIGTTOU):
+            service.process.send_signal(number)
+            service.ticks(5, push=[1, 0, 0])
+        assert service.status()["faults"] == 0
         service.check_stream()
 
 
