@@ -1,6 +1,6 @@
 """From a config to the parts that need no socket. Every file is read and checked here."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from hexacue.hexapod.geometry import Platform
@@ -12,6 +12,7 @@ from hexacue.models.pipeline import Pipeline
 from hexacue.service.conditions import DEFAULT_CONDITION, Condition, ConditionSettings, load_condition
 from hexacue.service.config import Config, with_flags
 from hexacue.service.kinds import driver_type
+from hexacue.service.listeners import check_listeners
 from hexacue.service.ports import Ports
 from hexacue.signals.exceptions import InputError
 
@@ -80,8 +81,8 @@ def _check_driver(config: Config, platform: Platform) -> None:
         )
 
 
-def check_config(config: Config) -> None:
-    """Raise what `serve` would, short of opening a port or a driver: a service may be running."""
-    with closing(Ports(config.network)) as ports:
-        ports.check_addresses()
+def check_config(config: Config) -> list[str]:
+    """Raise what `serve` would, without opening a driver. A service may be running, so taken ports are only named."""
     assemble(config).close()
+    Ports(config.network).close()  # it reads the keys
+    return check_listeners(config)

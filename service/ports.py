@@ -95,19 +95,6 @@ class Ports:
         self._sockets.append(listener)
         return listener
 
-    def check_addresses(self) -> None:
-        """Raise InputError for an address that is not this machine's. It listens on no port."""
-        for key in ("address", "http_address"):
-            if address := getattr(self.settings, key):
-                try:
-                    with socket.socket(_family(address)) as probe:
-                        probe.bind((address, 0))
-                except OSError as error:
-                    raise InputError(
-                        f"cannot listen on network.{key} {address}: {error.strerror}. "
-                        "Give an address of this machine, or 0.0.0.0 for all."
-                    ) from None
-
     def admit(self, request: list[bytes]) -> list[bytes]:
         """The doorman's answer to one request of ZeroMQ's authentication protocol (RFC 27)."""
         body = request.index(b"") + 1

@@ -4,12 +4,14 @@ or in your own package's `hexacue.drivers` entry points.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import Field
 
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.state import Step
 from hexacue.signals.conventions import Array
-from hexacue.signals.settings import NonNegative, Positive, Settings
+from hexacue.signals.settings import Positive, Settings
 
 
 class DriverSettings(Settings):
@@ -27,7 +29,7 @@ class DriverSettings(Settings):
     """A leg this far from everywhere that it was lately told to be is a fault, m."""
     handshake_timeout: Positive = 30.0
     """A platform that takes longer to engage or to park is a fault, s."""
-    delay: NonNegative = 0.0
+    delay: Annotated[float, Field(strict=True, ge=0, le=3)] = 0.0
     """How long the platform takes to act on a setpoint, s."""
 
 

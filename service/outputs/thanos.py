@@ -14,7 +14,8 @@ from hexacue.hexapod.state import State
 from hexacue.service.outputs.streaming import Contact, Request, StreamingDriver, StreamingSettings
 from hexacue.service.outputs.thanos_protocol import BAUD, FRAME_SIZE, REACH, encode_frame
 from hexacue.service.outputs.wiring import LegSettings, LegWiring
-from hexacue.signals.exceptions import InputError
+from hexacue.signals.conventions import Array
+from hexacue.signals.exceptions import HexacueError, InputError
 from hexacue.signals.settings import NonNegative, Positive
 
 _RETRY_TIME = 0.2  # s between attempts to open the device
@@ -40,7 +41,7 @@ class ThanosDriver(StreamingDriver):
 
     def __init__(self, settings: ThanosSettings, platform: Platform) -> None:
         self._settings, self._wiring = settings, LegWiring(settings, platform)
-        self.home = self._middle = pose_from_legs(platform, self._wiring.lengths([0.0] * 6))
+        self.home = self._middle = _middle(settings, platform)
         self.park_time = settings.park_time
         self._port: serial.Serial | None = None
         self._trouble: str | None = None
@@ -59,6 +60,7 @@ class ThanosDriver(StreamingDriver):
             )
         if settings.start_time + settings.park_time >= settings.handshake_timeout:
             raise InputError("driver.handshake_timeout must exceed start_time and park_time together. Raise it.")
+        _middle(settings, platform)
 
     def receive(self, now: float, request: Request) -> Contact:
         if self._port is not None:
@@ -110,6 +112,14 @@ class ThanosDriver(StreamingDriver):
         self.disconnect()
         self._trouble = f"the serial line {self._settings.device} {what}. Check the cable and the controller's power"
         self._first_frame, self._retry_at = None, now + _RETRY_TIME
+
+
+def _middle(settings: ThanosSettings, platform: Platform) -> Array:
+    """The pose with every leg at the controller's mid-stroke."""
+    try:
+        return pose_from_legs(platform, LegWiring(settings, platform).lengths([0.0] * 6))
+    except HexacueError as error:
+        raise InputError(f"at mid-stroke, {error}. Check driver.leg_offset, which is in metres.") from None
 
 
 def _reason(error: Exception) -> str:

@@ -14,6 +14,10 @@ from hexacue.signals.exceptions import InputError
 from hexacue.signals.keys import create_keys
 from tests.service.running import QUICK, free_port_base, running, wait_for
 
+ELSEWHERE = "192.0.2.1"  # reserved for examples, so no machine has it
+HARDWARE = "platform = 'hexapod-340'\nalgorithm = 'washout'\n[driver]\ndirections_checked = true\n"
+MOOG, THANOS = f"{HARDWARE}kind = 'moog'\n", f"{HARDWARE}kind = 'thanos'\ndevice = 'tty'\nstroke = 0.88\n"
+
 
 def test_the_printed_default_is_the_default():
     text = default_config_text("zeromq", "emulator")
@@ -40,12 +44,19 @@ def test_the_printed_default_is_the_default():
         ("algorithm = 'optimal'", "offline"),
         ("algorithm = 'imitation'\nmodel = 'lab.toml'", "lab.toml is damaged"),
         ("engage = true\n[supervision]\npermit_timeout = 1", "permit"),
+        ("[driver]\ndelay = 1e9", "driver.delay"),
+        (f"[network]\nhttp_address = '{ELSEWHERE}'", "network.http_address .* of this machine"),
+        (f"[network]\naddress = '{ELSEWHERE}'\nallow_insecure = true", "network.address .* of this machine"),
+        (f"[input]\nkind = 'f1'\naddress = '{ELSEWHERE}'\nallow_insecure = true", "input.address .* of this machine"),
+        (f"{MOOG}host = '127.0..1'", "cannot find driver.host"),
+        (f"{MOOG}listen_port = 20777\n[input]\nkind = 'f1'\nport = 20777", "input.port and driver.listen_port"),
+        (f"{THANOS}leg_offset = [0.25, -0.25, 0.25, -0.25, -0.25, 0.25]", "driver.leg_offset"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, words):
     (tmp_path / "lab.toml").write_text(text)
     with pytest.raises(InputError, match=words):
-        check_config(load_config(tmp_path / "lab.toml"))
+        check_config(with_flags(load_config(tmp_path / "lab.toml"), port_base=free_port_base()))
 
 
 def test_the_opt_out_allows_any_address():
@@ -85,6 +96,18 @@ def test_a_taken_port_is_named(hexacue):
     with socket.create_server(("127.0.0.1", base + 2)):
         result = hexacue("serve", "--algorithm", "washout", "--port-base", base, status=2)
     assert f"control on 127.0.0.1:{base + 2}" in result.stderr
+
+
+def test_the_check_names_taken_ports_and_leaves_them_working(hexacue, tmp_path):
+    base = free_port_base()
+    with socket.create_server(("127.0.0.1", base + 2)), socket.socket(type=socket.SOCK_DGRAM) as other:
+        other.bind(("127.0.0.1", 0))
+        port = other.getsockname()[1]
+        (tmp_path / "lab.toml").write_text(f"[network]\nport_base = {base}\n[input]\nkind = 'f1'\nport = {port}")
+        report = hexacue("config", "lab.toml").stdout
+        socket.create_connection(("127.0.0.1", base + 2)).close()
+    assert f"now: 127.0.0.1:{base + 2} (network.port_base), 127.0.0.1:{port} (input.port)." in report
+    assert check_config(load_config(tmp_path / "lab.toml")) == []
 
 
 def test_the_config_command_checks_what_it_prints(hexacue, tmp_path):

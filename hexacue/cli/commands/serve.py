@@ -89,8 +89,10 @@ def config(
     if file and check:
         raise InputError("give one file to check.")
     if path := file or check:
-        check_config(load_config(path))
+        taken = check_config(load_config(path))
         print(f"{path} is valid.")
+        if taken:
+            print(f"In use just now: {', '.join(taken)}. `serve` needs these, so first end what holds them.")
     else:
         print(default_config_text(input_kind, driver_kind), end="")
 
