@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo setup test test-all lint
+.PHONY: demo setup test test-all coverage lint
 
 demo: .venv/service-installed  ## The service, the emulator and a generated drive together
 	$(BIN)/hexacue demo
@@ -14,6 +14,15 @@ test: setup  ## The quick tests
 
 test-all: setup  ## The slow tests too
 	$(BIN)/pytest -n 2
+
+# Without the long random tests, so that no branch is covered by luck.
+coverage: setup  ## Every branch of the guard, the state machine and the supervisor has a test
+	$(BIN)/coverage run --branch -m pytest -m "not slow" -k "not hostile and not any_ and not unusual" \
+		tests/hexapod/test_guard.py tests/service/test_state_machine.py tests/service/test_supervisor.py \
+		tests/service/test_jog.py tests/service/test_replay.py
+	$(BIN)/coverage report --show-missing --fail-under 100 \
+		hexapod/guard.py hexapod/stop.py hexapod/envelope.py hexapod/projection.py \
+		service/state_machine.py service/supervisor.py
 
 lint: setup  ## Style, types and layers
 	$(BIN)/ruff check
