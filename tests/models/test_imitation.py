@@ -40,7 +40,7 @@ def test_it_cues_better_than_standing_still(platform, with_attitude):
     drive = generate_drive("country", 40, seed=5, style="normal")
     drive = drive if with_attitude else replace(drive, attitude=None)
     still = score_felt(np.zeros((len(drive), 6)), ROAD.target(drive.samples), ROAD.thresholds)
-    assert score_motion(platform, ROAD, drive, cue(platform, drive)).cue_error < 0.8 * still.cue_error
+    assert score_motion(platform, ROAD, drive, cue(platform, drive)).cue_error < 0.62 * still.cue_error
 
 
 def test_the_heading_means_nothing(platform):
@@ -56,7 +56,7 @@ def test_the_heading_means_nothing(platform):
 def test_it_takes_over_a_moving_platform_without_a_jolt(platform):
     imitation, state = Imitation(Setup(platform, ROAD)), State(np.full(6, 0.1), np.full(6, 0.1), np.full(6, 0.5))
     imitation.reset(state)
-    assert abs(imitation.propose(PARKED_CAR, state) - state.acceleration).max() < 0.15
+    assert abs(imitation.propose(PARKED_CAR, state) - state.acceleration).max() < 0.11
 
 
 def test_another_platforms_model_is_refused(platform):

@@ -65,7 +65,7 @@ def standing_still(drive):
 def test_it_cues_well_and_gains_from_preview(mpc, setup, drive):
     blind, short, long = (error(setup, drive, cue_drive(mpc, drive, setup, seconds)) for seconds in (0, 0.35, 3))
     assert long < 0.9 * short < 0.9 * 0.9 * blind
-    assert blind < 0.7 * standing_still(drive)
+    assert blind < 0.62 * standing_still(drive)
 
 
 @pytest.mark.slow
@@ -91,7 +91,7 @@ def test_it_keeps_the_limits_mostly_by_itself(each_platform):
     algorithm = Mpc(setup)
     cued = cue_drive(algorithm, drive, setup, preview=3)
     assert limit_use(each_platform, cued.motion).leg_travel > 0.9
-    assert cued.guard_active.mean() < 0.4
+    assert cued.guard_active.mean() < 0.2
     assert algorithm.failed_solves == 0
 
 
@@ -100,8 +100,8 @@ def test_a_preview_that_is_wrong_and_comes_and_goes_does_little_harm(mpc, setup,
         return drive.samples[::-1][tick : tick + (300, 0, 40)[tick // 130 % 3]]
 
     misled = cue_drive(mpc, drive, setup, forecast=forecast)
-    assert error(setup, drive, misled) < 1.8 * error(setup, drive, cue_drive(mpc, drive, setup))
-    assert score_motion(setup.platform, ROAD, drive, misled.motion).shake < 0.3
+    assert error(setup, drive, misled) < 1.1 * error(setup, drive, cue_drive(mpc, drive, setup))
+    assert score_motion(setup.platform, ROAD, drive, misled.motion).shake < 0.2
 
 
 def test_the_forecast_is_the_preview_less_its_known_error():
@@ -135,6 +135,8 @@ def test_it_settles_at_neutral_and_takes_over_without_a_jolt(mpc, platform):
     assert (abs(np.diff([step.felt for step in (before, *after)], axis=0)) < np.array(ROAD.thresholds) / 2).all()
     assert np.abs(guard.state)[:, :5].max() < 2e-3
     assert abs(guard.state.pose[5]) < max(step.pose[5] for step in after) / 3  # yaw is cheap, so it creeps back
+    run(mpc, guard, Demand(np.zeros(6)), 30)
+    assert np.abs(guard.state).max() < 2e-3
 
 
 def test_the_attitude_term_counts(platform):
