@@ -29,10 +29,16 @@ class _Panelled(TyperGroup):
             for name in names:
                 self.commands[name] = self.commands.pop(name)  # to the end
                 self.commands[name].rich_help_panel = panel  # type: ignore[attr-defined]
-        for command in (self, *self.commands.values()):
-            for parameter in command.params:
-                if getattr(parameter, "is_flag", False):
-                    parameter.metavar = ""  # or the help shows <bool>, as if a switch took a value
+        _plain_switches(self)
+
+
+def _plain_switches(command: Any) -> None:
+    """Or the help shows <bool>, as if a switch took a value."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for each in getattr(command, "commands", {}).values():
+        _plain_switches(each)
 
 
 app = typer.Typer(cls=_Panelled, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -25,6 +25,7 @@ print(*sys.modules, file=sys.stderr)
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert result.stdout.count("Example: hexacue") == len(COMMANDS)
+    assert "<bool>" not in result.stdout
     modules = set(result.stderr.split())
     assert not modules & HEAVY
     assert {name.split(".")[1] for name in modules if name.startswith("hexacue.")} == {"cli", "signals"}
