@@ -11,6 +11,7 @@ import numpy as np
 from hexacue.hexapod.geometry import Platform
 from hexacue.hexapod.kinematics import leg_lengths
 from hexacue.models.algorithm import Setup
+from hexacue.models.perturb import load_perturbation
 from hexacue.offline.cue import cue
 from hexacue.offline.parallel import parallel_map
 from hexacue.offline.report.agreement import Agreement, agreement, chosen_pair, pairs_to_show
@@ -70,7 +71,7 @@ def compare_drives(
     chosen = chosen_pair(contenders, pair) if pair else None
     drives = [replace(drive, name=name) for drive, name in zip(drives, distinct(d.name for d in drives), strict=True)]
     runs: dict[Contender, list[Run]] = {}
-    notes = _length_notes(contenders, drives)
+    notes = _perturb_notes(contenders) + _length_notes(contenders, drives)
     for contender, outcomes in _run_all(platform, drives, contenders, progress).items():
         if failures := [outcome for outcome in outcomes if isinstance(outcome, str)]:
             notes.append(f"{contender.label} is left out: {failures[0]}")
@@ -140,6 +141,12 @@ def _responses(
 
 def _respond(platform: Platform, job: tuple[Contender, int]) -> Response | None:
     return measure_response(platform, *job)
+
+
+def _perturb_notes(contenders: Sequence[Contender]) -> list[str]:
+    """Loading the stage also refuses a bad model before the long work."""
+    stages = map(load_perturbation, {contender.perturb for contender in contenders if contender.perturb})
+    return [f"The sensor errors are those of {stage.description}." for stage in stages if stage]
 
 
 def _length_notes(contenders: Sequence[Contender], drives: Sequence[Drive]) -> list[str]:

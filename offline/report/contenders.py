@@ -8,7 +8,7 @@ from pathlib import Path
 from hexacue.hexapod.geometry import Platform
 from hexacue.models.algorithm import Setup
 from hexacue.models.network import Network
-from hexacue.models.perturb import PerturbSettings, load_perturbation
+from hexacue.models.perturb import PerturbSettings
 from hexacue.models.registry import ALGORITHMS, load_algorithm
 from hexacue.offline.report.motion_files import MotionFile
 from hexacue.signals.conventions import MAX_PREVIEW
@@ -52,8 +52,6 @@ def line_up(
     """For each profile: standing still, the algorithms with their shipped models, the models, and the motion files."""
     if unknown := [name for name in algorithms if name not in EVERY_ALGORITHM]:
         raise InputError(f"there is no algorithm '{unknown[0]}'. Use {', '.join(EVERY_ALGORITHM)}.")
-    if perturb is not None:
-        load_perturbation(perturb)  # refuses a bad model before the long work
     sources: list[tuple[str, str, Path | None]] = [(name, name, None) for name in dict.fromkeys(algorithms)]
     sources += [(path.name, _algorithm_of(path), path) for path in dict.fromkeys(models)]
     contenders = []

@@ -16,12 +16,12 @@ from hexacue.signals.conventions import AXES, CHANNELS
 
 _HERE = Path(__file__).parent
 _OFFLINE = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
-_LEG_LIMITS = {"leg_travel": "Leg travel", "leg_speed": "Speed", "leg_acceleration": "Acceleration", "leg_jerk": "Jerk"}
+_LEG_LIMITS = {f"leg_{name}": f"Leg {name}" for name in ("travel", "speed", "acceleration", "jerk")}
 _TERMS = {
     "Cue error": "RMS of felt minus target over time and six channels, below 3 Hz, in perception thresholds. "
     "At 1 the error is just perceptible. Over several drives, the geometric mean.",
     "Peak error": "The 99th percentile over time of the same.",
-    "Shake": "Error above 3 Hz, less what standing still scores there.",
+    "Shake": "Error above 3 Hz, less what standing still scores there. Negative where vibration is rendered well.",
     "Tilt rate": "RMS of the platform's roll and pitch rate together.",
     "Guard": "The share of ticks on which the guard changed what the algorithm proposed.",
     "Step": "The algorithm's mean processor time a tick, in a hot loop on the machine that made this report.",
@@ -72,7 +72,7 @@ class _Sections:
             ),
             _section(
                 "Legs and workspace",
-                "The largest share of each limit that was used, and the fastest tilt.",
+                "The largest share used of each leg limit and of each axis's range, and the fastest tilt.",
                 self._limits(),
             ),
         ]

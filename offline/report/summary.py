@@ -47,7 +47,7 @@ def scope(comparison: Comparison) -> str:
     profiles = " and ".join(dict.fromkeys(contender.profile_name for contender in comparison.runs))
     seconds = sum(drive.seconds for drive in drives)
     length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
-    return f"{names}, {length}, on {comparison.platform.name} with {profiles}"
+    return f"{names}, {length}, on {comparison.platform.name}, profile {profiles}"
 
 
 def _duration(seconds: float | None) -> str:

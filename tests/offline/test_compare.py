@@ -26,7 +26,8 @@ from hexacue.signals.motion import write_motion
 from hexacue.signals.profile import PROFILES
 from hexacue.signals.table import read_table, write_columns
 
-ROAD = {"road": PROFILES["road"]}
+PROFILE = PROFILES["road"]
+ROAD = {"road": PROFILE}
 MODEL = SHIPPED / "washout-hexapod-640-road.toml"
 MARKUP = "<img src=x onerror=alert(1)> [bold] & $co"
 
@@ -44,13 +45,14 @@ def drives():
 
 @pytest.fixture(scope="module")
 def motion(platform, drives):
-    return cue("washout", drives[0], Setup(platform, ROAD["road"])).motion
+    return cue("washout", drives[0], Setup(platform, PROFILE)).motion
 
 
-def write_recording(path, motion, measured):
+def write_recording(path, motion, measured, **more):
     write_motion(path, motion)
     table = read_table(path)
     columns = dict(zip(table.names, table.columns(table.names), strict=True))
+    columns |= more
     columns["guard_active"] = np.arange(len(motion)) % 4 == 0
     write_columns(path, columns | {f"measured_{axis}": measured[:, n] for n, axis in enumerate(AXES)}, 14)
 
@@ -68,7 +70,7 @@ def test_the_command_writes_the_figures_that_scoring_gives(hexacue, tmp_path, pl
     flags = ["--algorithm", "washout", "--model", f"{MARKUP}.toml", "--pair", "still", "washout"]
     result = hexacue("compare", "drives", *flags, "-o", "report.html", "--json", "figures.json")
 
-    document, setup = json.loads((tmp_path / "figures.json").read_text()), Setup(platform, ROAD["road"])
+    document, setup = json.loads((tmp_path / "figures.json").read_text()), Setup(platform, PROFILE)
     errors = [
         score_motion(platform, setup.profile, drive, cue("washout", drive, setup).motion).cue_error
         for drive in map(read_drive, paths)
@@ -93,6 +95,7 @@ def test_the_command_writes_the_figures_that_scoring_gives(hexacue, tmp_path, pl
         (["--pair", "washout", "rig"], "no motion is called 'rig'"),
         (["--model", "drive.csv"], "drive.csv is not valid TOML"),
         (["--json", "drive.csv"], "named twice"),
+        (["--perturb", "imu", "--perturb-scale", "inf"], "scale"),
     ],
 )
 def test_bad_input_leaves_the_report_as_it_was(hexacue, tmp_path, drives, flags, message):
@@ -124,9 +127,11 @@ def test_an_algorithm_without_a_model_is_left_out_with_a_note(platform, drives):
 
 
 def test_a_perturbed_run_is_scored_against_the_clean_drive(platform, drives):
-    perturb, setup = PerturbSettings(model="imu", seed=3), Setup(platform, ROAD["road"])
+    perturb, setup = PerturbSettings(model="imu", seed=3), Setup(platform, PROFILE)
     contenders = line_up(platform, ROAD, algorithms=["washout"], perturb=perturb)
-    _, clean, perturbed = compare_drives(platform, drives[:1], contenders).summary.values()
+    comparison = compare_drives(platform, drives[:1], contenders)
+    _, clean, perturbed = comparison.summary.values()
+    assert comparison.notes == ["The sensor errors are those of imu (simulated IMU), seed 3, scale 1."]
     motion = cue("washout", drives[0], setup, perturb=perturb).motion
     assert perturbed.cue_error == pytest.approx(score_motion(platform, setup.profile, drives[0], motion).cue_error)
     assert perturbed.cue_error != pytest.approx(clean.cue_error)
@@ -146,6 +151,18 @@ def test_a_recording_pairs_commanded_with_measured(platform, drives, motion, tmp
     assert reported.workspace_use["pitch"] == pytest.approx(commanded.workspace_use["pitch"] / 2)
     assert commanded.guard_share == 0.25
     assert (commanded.within_limits, reported.within_limits) == (True, None)
+
+
+def test_a_recording_that_missed_ticks_is_scored_against_what_the_service_had(platform, drives, tmp_path):
+    had, setup = replace(drives[0], samples=drives[0].samples[::3], speed=None, attitude=None), Setup(platform, PROFILE)
+    motion, vehicle = cue("washout", had, setup).motion, dict(zip(CHANNELS, had.samples.T, strict=True))
+    columns = {f"vehicle_{name}": values for name, values in vehicle.items()}
+    write_recording(tmp_path / "m.csv", motion, motion.pose, input_t=0.03 * np.arange(len(had)), **columns)
+    files = read_motion_files(platform, [tmp_path / "m.csv"], drives[:1])
+    comparison = compare_drives(platform, drives[:1], line_up(platform, ROAD, algorithms=[], motions=files))
+    _, commanded, _ = comparison.summary.values()
+    assert commanded.cue_error == pytest.approx(score_motion(platform, PROFILE, had, motion).cue_error, rel=0.01)
+    assert "missed ticks" in comparison.notes[0]
 
 
 def test_a_motion_must_fit_its_drive_and_platform(platform, drives, motion, tmp_path):
