@@ -26,7 +26,7 @@ def recorded(tmp_path):
 
     def poses(overrides=None, tail="", **change):
         (tmp_path / "r.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(usual | change)}\n{tail}")
-        return cue_recording(read_recording(tmp_path / "r.csv"), overrides or Overrides())[0].motion.pose
+        return cue_recording(read_recording(tmp_path / "r.csv"), overrides or Overrides()).cued.motion.pose
 
     return poses
 
@@ -37,9 +37,29 @@ def test_a_recorded_fallback_happens_again(recorded):
     assert not np.allclose(recorded(), washout)
 
 
-def test_a_drive_recorded_while_parked_is_cued_as_if_engaged(recorded):
+def test_a_drive_recorded_while_parked_is_cued_as_if_engaged(recorded, caplog):
     assert recorded().any()
     assert np.array_equal(recorded(state="parked"), recorded())
+    assert caplog.text.count("would have done if engaged") == 1
+
+
+def pose_line(seq, pose):
+    return json.dumps({"event": "pose", "seq": seq, "pose": list(pose)}) + "\n"
+
+
+def test_it_says_where_and_why_it_is_not_the_recorded_motion(recorded, caplog):
+    poses = recorded()
+    recorded(tail=pose_line(0, poses[0]) + pose_line(90, poses[90]))
+    assert not caplog.text
+    tail = pose_line(0, poses[0]) + pose_line(90, poses[90] + [0.002, 0, 0, 0, 0, 0])
+    recorded(Overrides(profile="track"), tail)
+    assert not caplog.text
+    recorded(tail=tail)
+    assert "from t = 0.9 to 0.9 s, by up to 2.00 mm and 0.00 degrees. The service was already cueing" in caplog.text
+    active = {"event": "change", "seq": 50, "state": "active", "algorithm": "neural", "condition": "a"}
+    active |= {"wanted_intensity": 1.0, "fallback": False}
+    recorded(tail=pose_line(0, [0, 0, -0.1, 0, 0, 0]) + json.dumps(active) + "\n", state="engaging")
+    assert "100.00 mm and 0.00 degrees. The platform was not yet at rest at neutral" in caplog.text
 
 
 def test_a_journal_may_be_cut_short_but_not_damaged(recorded):

@@ -1,4 +1,5 @@
 import json
+import resource
 from collections import deque
 
 import msgpack
@@ -9,7 +10,9 @@ from hexacue.client import NoService
 from hexacue.service.tap import Tap
 from hexacue.signals.exceptions import HexacueError
 from hexacue.signals.messages import MAX_FRAME, Preview
+from hexacue.signals.recording import read_recording
 from hexacue.signals.setpoints import decode_setpoint
+from hexacue.study.appender import Appender
 from hexacue.study.recorder import record
 from tests.service.rig import sample
 
@@ -42,6 +45,32 @@ def test_gaps_are_counted_noted_and_reported(tmp_path, caplog):
     assert (tally.samples, tally.lost_samples, tally.lost_setpoints) == (16, 3, 3)
     assert {"event": "gap", "seq": 8, "samples": 3} in map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
     assert "3 setpoints were lost" in caplog.text
+    assert read_recording(tmp_path / "r.csv").has_gaps
+
+
+def test_the_journal_has_a_pose_a_second_and_a_last_row_may_be_cut_anywhere(tmp_path):
+    record(Stream(250), path := tmp_path / "r.csv", None, ended=lambda: True, begun=lambda: None)
+    recording, whole = read_recording(path), path.read_bytes()
+    assert (list(recording.poses), recording.has_gaps) == ([1, 101, 201], False)  # the first setpoint only subscribes
+    for cut in range(whole.rindex(b"\n", 0, -1), len(whole)):
+        path.write_bytes(whole[:cut])
+        assert read_recording(path).arrivals in (recording.arrivals, recording.arrivals[:-1])
+
+
+def test_nothing_follows_a_record_that_did_not_fit(tmp_path):
+    file, limits = Appender(tmp_path / "file"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    file.add(b"first")
+    file.flush()
+    file.add(bytes(100))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
+    try:
+        with pytest.raises(HexacueError, match="cannot write"):
+            file.flush()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    file.add(b"last")
+    file.close()
+    assert file.path.read_bytes() == b"first"
 
 
 def test_a_restart_of_the_service_ends_the_recording_and_keeps_its_rows(tmp_path):

@@ -39,6 +39,7 @@ def lines(path):
     return path.read_bytes().count(b"\n")
 
 
+@pytest.mark.slow
 def test_a_recording_is_cued_again_exactly_and_compared(tmp_path, hexacue):
     noisy = {"algorithm": "neural", "profile": "track", "perturb": {"model": "imu", "seed": 3}}
     config = {**QUICK, "conditions": {"2": noisy}, "driver": QUICK["driver"] | {"delay": 0.03}}
@@ -47,24 +48,30 @@ def test_a_recording_is_cued_again_exactly_and_compared(tmp_path, hexacue):
         hexacue("ctl", "select", "2", "--port-base", service.base)
         samples = [each._replace(t=each.t + 50) for each in drive_samples(DRIVE, 0.5)]
         samples[60] = sample(samples[60].t, 500.0)
-        for sent, _ in enumerate(service.client.play(samples)):
-            if commands := {100: ("mark", '=1, "two"'), 120: ("intensity", 0.5), 230: ("stop",)}.get(sent):
-                service.client.control(*commands)
+        commands = {100: ("mark", '=1,\n"<b>two'), 120: ("intensity", 0.5), 230: ("stop",)}
+        for number, each in enumerate(samples):
+            list(service.client.play([each]))
+            service.ticks(0)  # the service sets the pace, since a busy machine makes it miss ticks
+            if number in commands:
+                service.client.control(*commands[number])
         wait_for(lambda: lines(tmp_path / "r.csv") == 250)
         recorder.send_signal(signal.SIGINT)
         assert "249 samples" in recorder.communicate(timeout=PATIENCE)[0]
+        assert "sensor errors are added to the input: imu" in service.log.read_text()
         assert "exists" in hexacue("record", "-o", "r.csv", "--port-base", service.base, status=2).stderr
     table = read_table(tmp_path / "m.csv")
-    assert set(table.texts("mark")) == {"", '\'=1, "two"'}
+    assert set(table.texts("mark")) == set(read_table(tmp_path / "r.csv").texts("mark")) == {"", "'=1, \"<b>two"}
     assert {"ready", "active", "stopped"} <= set(table.texts("state"))
     assert table.numbers("intensity")[-1] < 0.7
     service_facts = json.loads((tmp_path / "r.jsonl").read_text().split("\n")[0])
     assert len(service_facts["conditions"]["2"]["model_sha256"]) == 64
 
-    hexacue("cue", "r.csv", "--as-live", "-o", "again.csv")
+    assert "not the recorded motion" not in hexacue("cue", "r.csv", "--as-live", "-o", "again.csv").stderr
     again, first = read_motion(tmp_path / "again.csv"), abs(table.numbers("t") - 50).argmin()
     assert abs(again.pose).max() > 0.002
     assert abs(read_motion(tmp_path / "m.csv").pose[first:][: len(again)] - again.pose).max() < 1e-12
+    hexacue("cue", "r.csv", "--as-live", "--perturb-scale", 5, "-o", "worse.csv")
+    assert abs(read_motion(tmp_path / "worse.csv").pose - again.pose).max() > 1e-4
     report = hexacue("compare", "r.csv", "--algorithm", "none", "--motion", "m.csv", "-o", "report.html")
     assert "m.csv measured" in (tmp_path / "report.html").read_text(), report.stdout
 
@@ -95,6 +102,7 @@ def test_a_full_disk_ends_the_recording_with_whole_rows(tmp_path):
     assert (tmp_path / "m.csv").read_bytes().endswith(b"\n")
 
 
+@pytest.mark.slow
 def test_replay_uploads_a_motion_and_plays_it_twice_alike(tmp_path, hexacue):
     write_drive(tmp_path / "d.csv", DRIVE[:100])
     hexacue("cue", "d.csv", "-o", "m.csv", "--algorithm", "optimal")
