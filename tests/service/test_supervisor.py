@@ -132,6 +132,18 @@ def test_engage_is_refused_during_a_shutdown():
         rig.supervisor.engage()
 
 
+def test_a_shutdown_is_finished_only_at_rest():
+    rig = Rig.ready()
+    assert not rig.supervisor.finished
+    rig.run(2, slalom)
+    rig.supervisor.shut_down()
+    assert not rig.supervisor.finished
+    rig.supervisor.stop()
+    assert not rig.supervisor.finished
+    rig.run(2)
+    assert rig.supervisor.finished
+
+
 def test_motion_needs_the_permit_and_its_loss_is_a_stop():
     rig = Rig(pose=NEUTRAL, permit_timeout=0.5)
     rig.supervisor.permit(False)
