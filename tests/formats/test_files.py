@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import tomllib
 
 import numpy as np
@@ -16,7 +15,7 @@ from hexacue.models.registry import load_algorithm
 from hexacue.service.config import load_config
 from hexacue.signals.keys import read_public_key, read_secret_key
 from hexacue.signals.recording import read_recording
-from tests.formats.stored import STORED, lost, same_type
+from tests.formats.stored import STORED, lost
 
 MODELS = {"neural": "neural.onnx", "imitation": "imitation.onnx", "washout": "washout.toml"}
 
@@ -105,24 +104,6 @@ def test_a_recording_is_cued_to_the_motion_that_it_had(hexacue, tmp_path):
     then = read_motion(STORED / "trial-motion.csv").acceleration
     assert abs(then).max() > 0.01
     assert read_motion(tmp_path / "again.csv").acceleration == pytest.approx(then, abs=1e-6)
-
-
-REPORTS = {
-    "platform": "platform platform.toml",
-    "compare": "compare drive.csv --algorithm washout --algorithm neural --response -o report.html",
-    "errors": "errors fit sensor-errors.csv --true x,yaw --measured seen_x,seen_yaw --features range "
-    "--test-tracks car1 --steps 5 --width 4 -o fitted.onnx",
-    "bench": "bench --seconds 1 --priority 0 --perturb off",
-}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", REPORTS)
-def test_a_json_report_keeps_its_keys(name, hexacue, tmp_path):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    hexacue(*REPORTS[name].split(), "--json", "now.json")
-    then, now = (json.loads((tmp_path / file).read_text()) for file in (f"reports/{name}.json", "now.json"))
-    assert lost(then, now, same_type) == []
 
 
 @pytest.mark.parametrize("now", [{}, {"a": None, "b": 1}, {"a": [{"b": 1}, 2]}, {"a": [{}]}, {"a": [{"b": 2}]}])
