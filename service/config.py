@@ -1,5 +1,6 @@
 """The service's one TOML file. docs/configuration.md explains it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -75,6 +76,8 @@ def parse_config(values: dict[str, Any], source: str = "the config") -> Config:
     for table in ("input", "driver"):
         if not isinstance(values[table], dict):
             raise InputError(f"{source}: '{table}' is a table. Write [{table}], and below it kind = \"...\".")
+    if key := next(_blank_keys(values), None):  # as a path, it would mean the config's folder
+        raise InputError(f"{source}: '{key}' is blank. Give it a value, or remove the key.")
     try:
         kind = config_type(values["input"].get("kind", DEFAULT_INPUT), values["driver"].get("kind", DEFAULT_DRIVER))
     except InputError as error:
@@ -107,6 +110,17 @@ def with_flags(config: Config, *, port_base: int | None = None, perturb: str | N
     if perturb is not None:
         changes["perturb"] = config.perturb.model_copy(update={"model": perturb})
     return config.model_copy(update=changes)
+
+
+def _blank_keys(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _blank_keys(item, f"{key}.{name}" if key else name)
+    elif isinstance(value, list):
+        for place, item in enumerate(value):
+            yield from _blank_keys(item, f"{key}[{place}]")
+    elif isinstance(value, str) and not value.strip():
+        yield key
 
 
 def _resolve_paths(value: T, folder: Path) -> T:

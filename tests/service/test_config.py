@@ -44,6 +44,8 @@ def test_the_printed_default_is_the_default():
         ("algorithm = 'optimal'", "offline"),
         ("algorithm = 'imitation'\nmodel = 'lab.toml'", "lab.toml is damaged"),
         ("engage = true\n[supervision]\npermit_timeout = 1", "permit"),
+        ("profile = ''", "lab.toml: 'profile' is blank"),
+        ("[network]\nclient_keys = ['a.key', ' ']", r"'network.client_keys\[1\]' is blank"),
         ("[driver]\ndelay = 1e9", "driver.delay"),
         (f"[network]\nhttp_address = '{ELSEWHERE}'", "network.http_address .* of this machine"),
         (f"[network]\naddress = '{ELSEWHERE}'\nallow_insecure = true", "network.address .* of this machine"),
