@@ -67,6 +67,7 @@ class _Figures:
             t = self._tracks.t[rows] - self._tracks.t[rows[0]]
             panel.plot(t, errors, ".-" if len(rows) < 50 else "-", color=_COLOURS[name], linewidth=0.8)
             panel.set(title=title, xlabel="seconds")
+        axes[0].set(ylabel="error")
         return figure
 
     def _against_feature(self, feature: int, panel: Axes) -> None:
@@ -74,7 +75,7 @@ class _Figures:
             centres, mean, spread = self._binned(feature, errors)
             panel.plot(centres, mean, ".-", color=_COLOURS[name], label=name)
             panel.fill_between(centres, mean - spread, mean + spread, color=_COLOURS[name], alpha=0.18, linewidth=0)
-        panel.set(title="mean ± standard deviation", xlabel=f"{self._names[feature]:.40}")
+        panel.set(title="mean ± standard deviation", xlabel=f"{self._names[feature]:.40}", ylabel="error")
 
     def _autocorrelation(self, panel: Axes) -> None:
         longest = max(1, min(np.bincount(self._tracks.track).max() // 4, 1000))

@@ -39,12 +39,15 @@ def run_freely(layers: Layers, scaling: Scaling, runs: Rows, key: jax.Array) -> 
     return mean, spread, sample
 
 
-def free_run_mismatch(layers: Layers, scaling: Scaling, runs: Rows, key: jax.Array) -> jax.Array:
-    """How far free runs are from the measured mean and spread, which one-step likelihood hardly notices."""
+def free_run_mismatch(layers: Layers, scaling: Scaling, runs: Rows, key: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Free runs against the data, by channel: the offset of their mean, and the log of their spreads' ratio.
+
+    One-step likelihood hardly notices either.
+    """
     *_, samples = run_freely(layers, scaling, runs, key)
     sampled, measured = (jnp.std(values, (0, 1), where=runs.seen) + 1e-3 for values in (samples, runs.errors))
     offset = jnp.mean(samples - runs.errors, (0, 1), where=runs.seen)
-    return jnp.mean(jnp.nan_to_num(offset**2 + jnp.log(sampled / measured) ** 2))
+    return jnp.nan_to_num(offset), jnp.nan_to_num(jnp.log(sampled / measured))
 
 
 def _loss(mean: jax.Array, spread: jax.Array, errors: jax.Array, counted: jax.Array) -> jax.Array:

@@ -19,6 +19,7 @@ from hexacue.offline.export import Graph
 Layers = list[tuple[jax.Array, jax.Array]]  # weights and bias
 
 _HEADS = 4  # decay rate, trust in the average, level, and settled spread
+_LEVEL = 2  # its place among them
 _LEAST_SPREAD = 1e-4  # of the channel's scale; an error that never changes would have no likelihood
 _HEAD_LIMIT = 12.0  # keeps the exponentials finite and the weights below one
 _WIDEST = 0.5  # the largest settled spread, as a share of the errors' reach
@@ -38,6 +39,12 @@ def initial_layers(key: jax.Array, scaling: Scaling, width: int) -> Layers:
     size = np.clip(scaling.linear.spread / np.sqrt(1 - keep**2) / (_WIDEST * scaling.reach), _LEAST_SPREAD, 0.9)
     bias = np.concatenate([np.log(-np.log(keep)), logit(trust), np.zeros(channels), logit(size)])
     return [*hidden, (jnp.zeros((width, _HEADS * channels)), jnp.asarray(bias, jnp.float32))]
+
+
+def shift_level(layers: Layers, shift: ArrayLike) -> Layers:
+    """The network with each channel's level that much higher."""
+    weights, bias = layers[-1]
+    return [*layers[:-1], (weights, bias.reshape(_HEADS, -1).at[_LEVEL].add(shift).ravel())]
 
 
 def predict(layers: Layers, scaling: Scaling, features: jax.Array, past: Past) -> tuple[jax.Array, jax.Array]:

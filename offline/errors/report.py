@@ -14,7 +14,7 @@ from hexacue.signals.files import write_text
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _BASELINES = {"gaussian": "Independent Gaussian", "mixture": "Gaussian mixture", "autoregression": "Autoregression"}
-_STATISTICS = {"mean": "Mean", "spread": "Spread", "lag_one": "Lag-1 correlation"}
+_STATISTICS = {"mean": "Mean", "spread": "Spread", "lag_one": "Lag-1 r"}
 
 
 def write_report(path: Path, fit: Fit) -> None:
@@ -61,8 +61,11 @@ def _free_runs(summary: dict[str, Any]) -> Element:
     rows = [
         [name, *(f"{channel[run][key]:.3g}" for key, run in columns)] for name, channel in summary["channels"].items()
     ]
-    about = "The model runs along every track on its own samples, and sees no measurement. The figures show this run."
-    headings = ["Channel", *(f"{_STATISTICS[key]}, real" if run == "real" else run for key, run in columns)]
+    about = (
+        "The model runs along every track on its own samples, and sees no measurement. The charts show this run. "
+        "Spread is the standard deviation, and r the correlation of each error with the next."
+    )
+    headings = ["Channel", *(f"{_STATISTICS[key]}, {run}" for key, run in columns)]
     return tag("section", tag("h2", "Free-running"), tag("p", about), table(headings, rows))
 
 

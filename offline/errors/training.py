@@ -1,6 +1,7 @@
 """Training by the paper's schedule, keeping the weights that do best on validation tracks."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -12,13 +13,14 @@ import optax
 
 from hexacue.offline.errors.inputs import Rows, Scaling
 from hexacue.offline.errors.loss import free_run_mismatch, multi_step_loss, one_step_loss
-from hexacue.offline.errors.network import Layers, initial_layers, predict
+from hexacue.offline.errors.network import Layers, initial_layers, predict, shift_level
 from hexacue.offline.errors.settings import FitSettings
 from hexacue.offline.errors.tracks import Tracks
 from hexacue.signals.conventions import Array
 from hexacue.signals.progress import Progress, silent
 
 _State: TypeAlias = tuple[Layers, Any, Layers]  # the weights, the optimiser's state, and the weights' running average
+_Judge: TypeAlias = Callable[[Layers], tuple[jax.Array, jax.Array]]  # the score, and the free runs' offsets
 
 _BATCH = 256  # single steps in a batch, and about as many again in free runs
 _FEWEST_RUNS = 16
@@ -28,6 +30,8 @@ _SMOOTHING = 0.01  # the weights that are judged are a running average; at this 
 _ROUND = 250  # steps between validations
 _MOST_VALIDATION_ROWS = 50_000
 _CHECK_RUNS, _CHECK_LENGTH = 16, 4000  # the free runs of a validation
+_CENTRING_ROUNDS = 30
+_OFF_CENTRE = 0.2  # of a channel's scale; chance alone moves the mean of a slow error's free runs by half of that
 
 _SCHEDULE = optax.exponential_decay(0.01, transition_steps=500, decay_rate=0.9, staircase=True)
 _OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.rmsprop(_SCHEDULE))
@@ -59,21 +63,35 @@ def train(tracks: Tracks, settings: FitSettings, progress: Progress = silent) ->
     checks = _take(rows, (starts + np.arange(_CHECK_LENGTH)[:, None]) % len(tracks))
 
     @jax.jit
-    def judge(layers: Layers, validation: Rows, checks: Rows) -> jax.Array:
-        return one_step_loss(layers, scaling, validation) + free_run_mismatch(layers, scaling, checks, check_key)
+    def judge_on(validation: Rows, checks: Rows, layers: Layers) -> tuple[jax.Array, jax.Array]:
+        offset, spread = free_run_mismatch(layers, scaling, checks, check_key)
+        return one_step_loss(layers, scaling, validation) + jnp.mean(offset**2 + spread**2), offset
 
+    judge = partial(judge_on, validation, checks)
     descend = jax.jit(partial(_descend, scaling, settings, key))
     data = jax.device_put((rows, np.flatnonzero(~held_out)))
     layers = initial_layers(layers_key, scaling, settings.width)
     state = (layers, _OPTIMISER.init(layers), layers)
-    best, best_score = Trained(layers, scaling, 0), float(judge(layers, validation, checks))
+    best_score, kept_step = float(judge(layers)[0]), 0
     for start in range(0, settings.steps, _ROUND):
         end = min(start + _ROUND, settings.steps)
         state = descend(*data, state, start, end)
-        if (score := float(judge(state[-1], validation, checks))) < best_score:
-            best, best_score = Trained(state[-1], scaling, end), score
+        if (score := float(judge(state[-1])[0])) < best_score:
+            layers, best_score, kept_step = state[-1], score, end
         progress("Fitting", end, settings.steps)
-    return best
+    return Trained(_centred(layers, judge), scaling, kept_step)
+
+
+def _centred(layers: Layers, judge: _Judge) -> Layers:
+    """Gaussian steps on skewed errors settle off the mean. Move the level back, for as long as that scores better."""
+    best_score, offset = judge(layers)
+    off_centre = abs(offset) > _OFF_CENTRE
+    for _ in range(_CENTRING_ROUNDS if off_centre.any() else 0):
+        score, offset = judge(moved := shift_level(layers, -offset * off_centre))
+        if not score < best_score:
+            break
+        layers, best_score = moved, score
+    return layers
 
 
 def _descend(

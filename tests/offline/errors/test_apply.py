@@ -44,6 +44,7 @@ def test_measured_columns_are_added_wherever_the_truth_is_known(model, tmp_path,
         (f"{HEADER}\na,0,0,4,0,0\na,,0,4,0,0", "line 3: t is empty"),
         (f"{HEADER}\na,0,,4,0,0\na,0.1,,4,0,0", "no numbers in the feature range"),
         ("t,range,<b>$size_$,x,yaw\n0,0,4,0,0\n0,0,4,0,0", "line 3: .*no column track_id"),
+        (f"{HEADER}\na,0,0,4,0,0\na,0.1,0,4,0,0\nTotal,0.1,0,8,0,0", "line 4: 'Total' looks like a row of totals"),
         ("track_id,t,x\na,0,0", "no column yaw"),
     ],
 )

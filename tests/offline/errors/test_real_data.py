@@ -20,6 +20,9 @@ def test_satellite_errors_are_smooth_and_do_not_drift(data, tmp_path):
     assert channel["test_nll"] <= 3.15
     assert channel["sampled"]["lag_one"] >= 0.93
     assert channel["sampled"]["spread"] == pytest.approx(channel["real"]["spread"], rel=0.35)
+    fitted = fit.tracks.errors[~fit.tested]
+    runs = [sample_errors(ErrorModel(tmp_path / "m.onnx"), fit.tracks[~fit.tested], seed) for seed in range(8)]
+    assert np.mean(runs) == pytest.approx(fitted.mean(), abs=0.1 * fitted.std())
 
     rows = 100_000
     features = np.resize(fit.tracks.features, (rows, 2))
