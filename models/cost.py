@@ -35,7 +35,8 @@ def stage_cost(
 def term_weights(profile: Profile) -> Array:
     """The weight on the square of each of the 27 components that `stage_cost` takes, for least-squares solvers."""
     units = np.eye(27)
-    return np.zeros(len(units)) + np.asarray(stage_cost(profile, *map(list, np.split(units, [6, 12, 18, 24]))))
+    weights: Array = np.zeros(len(units)) + stage_cost(profile, *map(list, np.split(units, [6, 12, 18, 24])))
+    return weights
 
 
 def _squares(weights: Sequence[float], values: Vector) -> Any:
