@@ -28,7 +28,8 @@ def write_belongings(folder):
     (folder / "session.csv").write_text(samples.LOGS["aim"][0])
     (folder / "raw.txt").write_text(samples.rows(1000 * samples.t, samples.gx, -samples.gy, samples.kmh, separator=" "))
     (folder / "gentle.toml").write_text("gains = [0.3, 0.3, 0.3, 0.3, 0.3, 0.2]\n")
-    shutil.copy(PRESETS["hexapod-340"], folder / "my-rig.toml")
+    for name in ("my-rig.toml", "my.toml"):
+        shutil.copy(PRESETS["hexapod-340"], folder / name)
     write_stand_in(folder / "mine.onnx", "neural", "hexapod-640")
 
 

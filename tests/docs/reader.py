@@ -1,6 +1,7 @@
 """Does what the manual's blocks say, in one folder, with a service on free ports where they need one."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -57,7 +58,8 @@ class Reader:
     def _console(self, text):
         lines = text.replace("\\\n", "").splitlines()
         output = self._sh("\n".join(line[2:] for line in lines if line.startswith("$ "))).splitlines()
-        assert [line for line in lines if line and not line.startswith("$ ") and line not in output] == [], output
+        missing = [line for line in lines if line and not line.startswith("$ ") and line not in output]
+        assert not missing, f"{missing} is not in {output}"
 
     def _csv(self, text):
         (path := self._folder / "block.csv").write_text(text)
@@ -125,6 +127,8 @@ class Reader:
         if values.get("config") and not (path := self._folder / values["config"]).exists():
             assert self._last_toml, f"nothing says what is in {path.name}"
             path.write_text(self._last_toml)
+        if "log.csv" in map(str, values.get("logs") or ()):  # to `import`, a logger's file and no table of errors
+            shutil.copy(self._folder / "session.csv", self._folder / "log.csv")
         if "drives" in map(str, values.get("drives") or ()) and not (folder := self._folder / "drives").exists():
             folder.mkdir()
             write_drive(folder / "drive.csv", read_drive(self._folder / "drive.csv"))
