@@ -23,8 +23,11 @@ _TERMS = {
     "Peak error": "The 99th percentile over time of the same.",
     "Shake": "Error above 3 Hz, less what standing still scores there. Negative where vibration is rendered well.",
     "Tilt rate": "RMS of the platform's roll and pitch rate together.",
+    "Leg travel": "The largest share of its travel that any leg used.",
     "Guard": "The share of ticks on which the guard changed what the algorithm proposed.",
     "Step": "The algorithm's mean processor time a tick, in a hot loop on the machine that made this report.",
+    "Limits": "Whether the motion keeps every limit of the platform, and each row follows from the one before it.",
+    "r": "Pearson's correlation of two motions, as they are felt.",
     "Labels": "'still' is the platform standing still, '+3 s' is seconds of exact preview, and 'perturbed' has sensor "
     "errors on its input but is scored against the clean drive.",
 }
