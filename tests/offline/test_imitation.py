@@ -60,16 +60,17 @@ def test_labels_from_workers_come_in_order(platform, tmp_path):
 
 
 @pytest.mark.slow
-def test_training_learns_and_exports_a_model_that_loads(platform, tmp_path, solved):
+def test_training_learns_and_exports_a_model_that_loads(platform, tmp_path):
     drive, output = generate_drive("town", 45, seed=1, style="normal")[2000:], tmp_path / "model.onnx"
-    train_imitation(platform, ROAD, [drive], output, cache=tmp_path, epochs=150, recipe={"command": "test"})
-    assert [len(part) for part in solved] == [2250, 250]
+    # Validated on its twin, because a few held-out seconds would favour a network that has hardly been trained.
+    drives = [drive, drive[:-1]]
+    train_imitation(platform, ROAD, drives, output, cache=tmp_path, epochs=150, recipe={"command": "test"})
     assert Imitation(Setup(platform, ROAD, output)).model_path == output
 
     network, predicted = Network(output), []
     assert network.metadata["recipe"].items() >= {"command": "test", "epochs": 150, "validation_drives": 1}.items()
     assert abs(network.outputs["proposal"]).max() < 1e-6
-    [rows] = label_drives(platform, ROAD, solved[:1], tmp_path)
+    [rows] = label_drives(platform, ROAD, [drive], tmp_path)
     for target, row in zip(ROAD.target(drive.samples), rows, strict=False):
         network.inputs["inputs"][0] = [*target, 0, 0, *row[:12]]
         network.run()
@@ -88,7 +89,7 @@ def test_sensor_errors_reach_what_the_network_is_shown_and_not_its_labels(platfo
         job = Training("imitation", platform, ROAD, tmp_path / "model.onnx", "", [drive], updates=1, perturb=perturb)
         train(job, silent)
     clean, _, sensed, _ = learnt
-    assert len(solved) == 2  # the second run found its labels in the cache
+    assert [len(part) for part in solved] == [450, 50]  # the second run found its labels in the cache
     assert np.array_equal(sensed.outputs, clean.outputs)
     assert (sensed.inputs != clean.inputs).any(axis=0).tolist() == [True] * 6 + [False] * 14
 
