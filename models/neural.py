@@ -30,7 +30,8 @@ INPUT_SIZES = {
 }
 PRESENT = slice(6, 12)  # of the memory: the target, smoothed over about a tenth of a second
 
-_HANDOVER_DECAY = 0.97  # a tick
+# A tick. The inherited acceleration fades faster than the network comes in, or it would carry on into a limit.
+_HANDOVER_DECAY, _INHERITED_DECAY = 0.975, 0.9
 # With cold caches, struct turns numbers into float32 in a fraction of numpy's time.
 _STATE_AND_TARGET, _SPEED = struct.Struct("24f"), struct.Struct("3f")
 
@@ -89,5 +90,6 @@ class Neural(Algorithm):
         acceleration = np.array(self._acceleration.tolist())
         if self._handover_share > 1e-4:
             self._handover_share *= _HANDOVER_DECAY
+            self._handover_from = _INHERITED_DECAY * self._handover_from
             acceleration += self._handover_share * (self._handover_from - acceleration)
         return acceleration
