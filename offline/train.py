@@ -97,7 +97,7 @@ def compare_with_washout(job: Training, progress: Progress) -> Comparison:
     unseen = unseen or tuning_drives(job.profile, quick=True, seed=job.seed + _TRIAL_SEED)
     trials = [drive[: _LONGEST_TRIAL // (1 + job.quick)] for drive in unseen[:_MOST_TRIALS]]
     contenders = line_up(
-        job.platform, {"its profile": job.profile}, algorithms=(), models=(job.washout, job.output), previews=(0, 3)
+        job.platform, {"as trained": job.profile}, algorithms=(), models=(job.washout, job.output), previews=(0, 3)
     )
     return compare_drives(job.platform, trials, contenders, progress=progress)
 
