@@ -53,7 +53,7 @@ class Neural(Algorithm):
     def __init__(self, setup: Setup) -> None:
         self.model_path = network_path("neural", setup)
         self._network = Network(self.model_path)
-        check_card(self._network.metadata, self.model_path, "neural", setup)
+        card = check_card(self._network.metadata, self.model_path, "neural", setup)
         shapes = {name: values.size for name, values in (self._network.inputs | self._network.outputs).items()}
         if shapes != {"inputs": sum(INPUT_SIZES.values()), "outputs": 6 + INPUT_SIZES["memory"]}:
             raise InputError(f"{self.model_path} does not have a neural model's inputs and outputs. Train it again.")
@@ -63,7 +63,7 @@ class Neural(Algorithm):
         self._acceleration, self._next_memory = np.split(self._network.outputs["outputs"][0], [6])
         self._leading_bytes, self._speed_bytes = self._all_inputs.data, self._inputs["speed"].data
         self._gain = gain_input(setup.profile)
-        self._wants_attitude = any(setup.profile.weights.attitude)
+        self._wants_attitude = any(card.weights.attitude)
         self.reset(State.at_rest())
 
     def reset(self, state: State) -> None:

@@ -30,6 +30,7 @@ _EFFORT = {
     "imitation": ((imitation.DEFAULT_MINUTES, 200), (8, 30)),
 }
 _SHORTEST_TO_SHARE = ticks(25)  # a shorter drive is all used for training
+_SHORTEST_TO_TUNE = ticks(10)
 _LONGEST_TRIAL, _MOST_TRIALS = ticks(90), 8
 _TRIAL_SEED = 500_000  # added to the run's seed, so that the comparison's drives are not the training's
 
@@ -89,6 +90,7 @@ def train(job: Training, progress: Progress) -> None:
 def compare_with_washout(job: Training, progress: Progress) -> Comparison:
     """Tune a washout on like drives, and run it and the network on drives that neither has seen."""
     own, unseen = _hold_out(job.drives)
+    own = [drive for drive in own if len(drive) >= _SHORTEST_TO_TUNE]
     drives = own or tuning_drives(job.profile, quick=job.quick, seed=job.seed, progress=progress)
     recipe = {"command": job.command}
     tune_washout(

@@ -15,7 +15,7 @@ from hexacue.offline.generate import generate_drive
 from hexacue.signals.conventions import REST, TICK, ticks
 from hexacue.signals.drive import Drive
 from hexacue.signals.exceptions import InputError
-from hexacue.signals.profile import Profile, load_profile
+from hexacue.signals.profile import Profile, Weights, load_profile
 
 MIRROR = np.array([1, -1, 1, -1, 1, -1])
 
@@ -113,6 +113,13 @@ def test_it_takes_over_a_moving_platform_without_a_jolt(setup):
     pushes = [guard.state.acceleration]
     pushes += [guard.step(neural.propose(Demand(np.zeros(6)), guard.state)).acceleration for _ in range(100)]
     assert abs(np.diff(pushes, axis=0)).max() / TICK < 0.1 * setup.platform.leg.jerk
+
+
+def test_the_model_and_not_the_profile_says_whether_attitude_is_an_input(platform, town):
+    minding = Profile(weights=Weights(attitude=50.0))
+    plain, other = (cue("neural", town[:500], Setup(platform, profile)).motion for profile in (Profile(), minding))
+    assert town.attitude[:500, :2].any()
+    assert (plain.acceleration == other.acceleration).all()
 
 
 def test_a_model_for_another_platform_is_refused():

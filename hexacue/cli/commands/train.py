@@ -76,5 +76,5 @@ def train(
     if comparison is not None:
         Console(highlight=False).print(summary_table(comparison))
         print(*comparison.notes, f"Wrote the washout that it was compared with to {job.washout}.", sep="\n")
-    use = ["--platform", platform, "--algorithm", algorithm, "--model", str(job.output)]
+    use = ["--platform", platform, "--profile", profile, "--algorithm", algorithm, "--model", str(job.output)]
     print(f"Wrote {job.output}. Use it with: {shlex.join(use)}")
